@@ -1,0 +1,50 @@
+import {type ClientOptions, createClient} from '../cluster/client.ts';
+import {addressOf, type ConnectOptions, resolveConnection} from '../cluster/kubeconfig.ts';
+import {type LiveOptions, liveSource} from '../cluster/live-source.ts';
+import {dryRun, redactedObject} from '../cluster/objects.ts';
+import {tryToken} from '../cluster/probes/join.ts';
+import {reviewAccess} from '../cluster/reviews.ts';
+import {Failure} from '../model/failure.ts';
+import {type Session, whyNoWrites} from '../model/session.ts';
+import {only} from '../model/state.ts';
+import {stateFolder} from './records.ts';
+import {missingRights} from './rights.ts';
+import {applyPlan} from './runner.ts';
+
+export type SessionOptions = ConnectOptions & ClientOptions & LiveOptions;
+
+/** A cluster as commands and panes see it: its data, its probes, and the runner. */
+export function liveSession(options: SessionOptions): Session {
+  const connection = resolveConnection(options);
+  const client = createClient(connection, options);
+  const flag = (name: string, value?: string): string[] => (value ? [`--${name}=${value}`] : []);
+  const session: Session = {
+    ...liveSource(client, options),
+    origin: 'cluster',
+    context: connection.context,
+    address: addressOf(connection),
+    readOnly: options.readOnly ?? false,
+    assumptions: [],
+    kubectlFlags: [
+      ...flag('kubeconfig', options.kubeconfig),
+      ...flag('context', connection.context === 'in-cluster' ? undefined : connection.context),
+      ...flag('as', options.as),
+      ...(options.asGroups ?? []).flatMap(group => flag('as-group', group)),
+    ],
+    server: {
+      review: (identity, request) => reviewAccess(client, request, identity),
+      object: at => redactedObject(client, at),
+      dryRun: (path, object) => dryRun(client, path, object),
+      tryToken: token => tryToken(client, token),
+      missingRights: plan => missingRights(client, plan),
+      async apply(plan, progress) {
+        const reason = whyNoWrites(session);
+        if (reason) throw new Failure(reason, 1);
+        const identity = only((await session.load(['self'])).self)?.username ?? 'unknown';
+        const actor = {context: session.context, server: session.address, identity};
+        return applyPlan(client, plan, {folder: stateFolder(options.env), actor}, progress);
+      },
+    },
+  };
+  return session;
+}

@@ -1,0 +1,96 @@
+// The only writer. It executes a confirmed Plan exactly: nothing outside it is touched, and no write is repeated.
+import pMap from 'p-map';
+import type {Client} from '../cluster/client.ts';
+import {ApiError, ConnectionError, hasStatus} from '../cluster/errors.ts';
+import {CONCURRENCY} from '../cluster/list.ts';
+import {groupBy, sortBy} from '../model/collections.ts';
+import {messageOf} from '../model/failure.ts';
+import type {Outcome, Plan, Step} from '../model/plan.ts';
+import type {Progress} from '../model/session.ts';
+import {type Context, operationFor, type Result} from './operations.ts';
+import {type Actor, logOutcome} from './records.ts';
+
+const SIGNER_PATIENCE = 5000;
+
+function replyWasLost(error: unknown): boolean {
+  if (error instanceof ConnectionError) return !error.neverSent;
+  return (
+    hasStatus(error, 502, 503, 504) ||
+    (error instanceof ApiError && error.status >= 500 && !error.message.includes('webhook'))
+  );
+}
+
+function rejection(error: unknown): Result {
+  if (hasStatus(error, 409))
+    return {
+      is: 'conflict',
+      detail: 'it was changed or replaced after it was shown, so nothing was written; look at it again',
+    };
+  if (hasStatus(error, 404)) return {is: 'conflict', detail: 'it no longer exists'};
+  return {is: hasStatus(error, 400, 401, 403) ? 'refused' : 'failed', detail: messageOf(error)};
+}
+
+async function perform(step: Step, context: Context): Promise<Result> {
+  const operation = operationFor(step);
+  let note: string | undefined;
+  try {
+    note = await operation.send(step, context);
+  } catch (error) {
+    if (!replyWasLost(error)) return rejection(error);
+    return operation.check(step, context).then(
+      found =>
+        found
+          ? {...found, detail: `the reply was lost, but ${found.detail}`}
+          : {is: 'failed', detail: `not done: ${messageOf(error)}`},
+      () => ({
+        is: 'unknown',
+        detail: `the reply was lost and the object cannot be looked up, so check before trying again: ${messageOf(error)}`,
+      }),
+    );
+  }
+  const result = await operation.check(step, context).then(
+    (found): Result =>
+      found ?? {is: 'failed', detail: 'the server accepted it, but it is not so now: something changed it back'},
+    (error): Result => ({
+      is: 'unverified',
+      detail: `the server accepted it, but it could not be checked: ${messageOf(error)}`,
+    }),
+  );
+  return note ? {...result, detail: `${result.detail} (${note})`} : result;
+}
+
+export async function applyPlan(
+  client: Client,
+  plan: Plan,
+  log: {folder: string; actor: Actor},
+  {onOutcome, stop}: Progress = {},
+): Promise<Outcome[]> {
+  // Once one approval has waited in vain, the rest of a bulk action does not.
+  let signerIsSlow = false;
+  const context: Context = {
+    client,
+    folder: log.folder,
+    signerDeadline: () => Date.now() + (signerIsSlow ? 300 : SIGNER_PATIENCE),
+  };
+
+  async function run(step: Step): Promise<Outcome> {
+    const outcome: Outcome = {
+      step,
+      ...(stop?.aborted ? {is: 'skipped', detail: 'stopped before it was sent'} : await perform(step, context)),
+    };
+    signerIsSlow ||= outcome.is === 'unverified';
+    try {
+      if (outcome.is !== 'skipped') logOutcome(log.folder, log.actor, outcome);
+    } catch (error) {
+      outcome.detail += ` (not logged: ${messageOf(error)})`;
+    }
+    onOutcome?.(outcome);
+    return outcome;
+  }
+
+  const outcomes: Outcome[] = [];
+  const stages = groupBy(plan.steps, step => step.stage ?? 0);
+  for (const [, steps] of sortBy(stages, ([stage]) => stage))
+    outcomes.push(...(await pMap(steps, run, {concurrency: CONCURRENCY})));
+  return outcomes;
+}

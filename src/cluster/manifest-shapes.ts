@@ -1,0 +1,119 @@
+// The server checks what it stores; nothing has checked a file. These cover the fields that gatehouse reads.
+import * as z from 'zod/mini';
+
+const text = z.nullish(z.string());
+const list = <T extends z.ZodMiniType>(item: T) => z.nullish(z.array(item));
+const part = <T extends z.core.$ZodLooseShape>(shape: T) => z.nullish(z.object(shape));
+const texts = list(z.string());
+const labels = z.nullish(z.record(z.string(), text));
+const names = list(z.object({name: text}));
+const selector = part({
+  matchLabels: labels,
+  matchExpressions: list(z.object({key: z.string(), operator: z.string(), values: texts})),
+});
+
+const role = z.object({
+  rules: list(
+    z.object({verbs: texts, apiGroups: list(text), resources: texts, resourceNames: texts, nonResourceURLs: texts}),
+  ),
+  aggregationRule: part({clusterRoleSelectors: list(selector)}),
+});
+
+const binding = (roleKinds: string[]) =>
+  z.object({
+    roleRef: z.object({kind: z.enum(roleKinds), name: z.string()}),
+    subjects: list(z.object({kind: z.enum(['User', 'Group', 'ServiceAccount']), name: z.string(), namespace: text})),
+  });
+
+const admissionRules = list(
+  z.object({
+    operations: texts,
+    apiGroups: list(text),
+    apiVersions: texts,
+    resources: texts,
+    resourceNames: texts,
+    scope: text,
+  }),
+);
+const matchConditions = list(z.object({name: z.string(), expression: z.string()}));
+const selectors = {namespaceSelector: selector, objectSelector: selector, matchPolicy: text};
+const match = part({...selectors, resourceRules: admissionRules, excludeResourceRules: admissionRules});
+const number = z.nullish(z.number());
+
+const webhookConfiguration = z.object({
+  webhooks: list(
+    z.object({
+      ...selectors,
+      name: z.string(),
+      clientConfig: z.object({
+        url: text,
+        caBundle: text,
+        service: part({name: z.string(), namespace: z.string(), port: number, path: text}),
+      }),
+      rules: admissionRules,
+      failurePolicy: text,
+      timeoutSeconds: number,
+      matchConditions,
+    }),
+  ),
+});
+const policy = z.object({spec: part({matchConstraints: match, matchConditions, failurePolicy: text})});
+const policyBinding = z.object({spec: part({policyName: text, matchResources: match, validationActions: texts})});
+
+const SHAPES: Record<string, z.ZodMiniType> = {
+  Role: role,
+  ClusterRole: role,
+  RoleBinding: binding(['Role', 'ClusterRole']),
+  ClusterRoleBinding: binding(['ClusterRole']),
+  ServiceAccount: z.object({
+    secrets: names,
+    imagePullSecrets: names,
+    automountServiceAccountToken: z.nullish(z.boolean()),
+  }),
+  Secret: z.object({type: text, data: labels}),
+  ConfigMap: z.object({data: labels}),
+  CertificateSigningRequest: z.object({
+    spec: z.object({request: z.string(), signerName: text, username: text, usages: texts, groups: texts}),
+  }),
+  MutatingWebhookConfiguration: webhookConfiguration,
+  ValidatingWebhookConfiguration: webhookConfiguration,
+  ValidatingAdmissionPolicy: policy,
+  MutatingAdmissionPolicy: policy,
+  ValidatingAdmissionPolicyBinding: policyBinding,
+  MutatingAdmissionPolicyBinding: policyBinding,
+};
+
+const anyObject = z.object({metadata: z.object({name: text, namespace: text, labels})});
+
+export type ShapeProblem = {path: (string | number)[]; problem: string};
+
+/** Says what was expected and never what was found, which may be a secret. */
+export function firstProblem(shape: z.ZodMiniType, value: unknown): ShapeProblem | undefined {
+  const issue = shape.safeParse(value).error?.issues[0];
+  if (!issue) return undefined;
+  const path = issue.path as (string | number)[];
+  const WORDS: Record<string, string> = {
+    array: 'a list',
+    object: 'a mapping',
+    record: 'a mapping',
+    string: 'a string (quote it if it looks like a number or a boolean)',
+  };
+  const expected =
+    issue.code === 'invalid_type'
+      ? (WORDS[issue.expected] ?? `a ${issue.expected}`)
+      : issue.code === 'invalid_value'
+        ? issue.values.join(' or ')
+        : undefined;
+  const problem =
+    issue.code === 'unrecognized_keys'
+      ? `has an unknown field "${issue.keys[0]}"`
+      : expected
+        ? `must be ${expected}`
+        : issue.message;
+  return {path, problem: `${path.join('.') || 'the document'} ${problem}`};
+}
+
+export function shapeProblem(object: {kind: string}): ShapeProblem | undefined {
+  const shape = Object.hasOwn(SHAPES, object.kind) ? SHAPES[object.kind] : undefined;
+  return firstProblem(anyObject, object) ?? (shape && firstProblem(shape, object));
+}

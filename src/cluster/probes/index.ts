@@ -1,0 +1,48 @@
+import type {ProbedKind} from '../../model/kinds.ts';
+import type {Named} from '../../model/ref.ts';
+import {type Slice, sliceOf} from '../../model/state.ts';
+import {hasStatus} from '../errors.ts';
+import {hostOf} from '../proxy.ts';
+import {csrAdmission} from './csr-admission.ts';
+import {discovery} from './discovery.ts';
+import {myRights, self} from './identity.ts';
+import {anonymousDiscovery, controllerLease, signatures} from './join.ts';
+import {kubeletConfigs} from './kubelets.ts';
+import {hookMetrics} from './metrics.ts';
+import type {Probe, ProbeContext} from './probe.ts';
+import {misfiledTokens, referencedSecrets} from './secret-types.ts';
+
+export const probes: {[K in ProbedKind]: Probe<K>} = {
+  version: {
+    every: 300_000,
+    run: async ({client}) => [
+      {
+        name: 'server',
+        host: hostOf(client.connection.server),
+        gitVersion: String((await client.json<{gitVersion: string}>({path: '/version'})).gitVersion),
+      },
+    ],
+  },
+  origins: {run: async () => sliceOf([], {is: 'absent'})},
+  self,
+  myRights,
+  discovery,
+  referencedSecrets,
+  misfiledTokens,
+  anonymousDiscovery,
+  signatures,
+  csrAdmission,
+  controllerLease,
+  hookMetrics,
+  kubeletConfigs,
+};
+
+export async function runProbe(kind: ProbedKind, context: ProbeContext): Promise<Slice<Named>> {
+  try {
+    const result = await probes[kind].run(context);
+    return Array.isArray(result) ? sliceOf<Named>(result) : result;
+  } catch (error) {
+    if (hasStatus(error, 403)) return sliceOf([], {is: 'forbidden', why: error.message});
+    throw error;
+  }
+}

@@ -1,0 +1,16 @@
+import type {Item, Kind, ProbedKind} from '../../model/kinds.ts';
+import type {Named} from '../../model/ref.ts';
+import type {Slice, State} from '../../model/state.ts';
+import type {Client} from '../client.ts';
+
+export type ProbeContext = {client: Client; state: State; onProgress?(soFar: ReadonlyMap<string, Named>): void};
+
+/** A read that is no plain list. Its secret-free result enters State like any other kind. */
+export type Probe<K extends ProbedKind> = {
+  /** Loaded first. In the UI the probe runs again when they change, unless `onlyWhenAsked`. */
+  needs?: readonly Kind[];
+  onlyWhenAsked?: true;
+  /** How often the UI runs it anyway, in milliseconds. */
+  every?: number;
+  run(context: ProbeContext): Promise<Item<K>[] | Slice<Item<K>>>;
+};

@@ -1,0 +1,71 @@
+// The snapshot file. Every release opens every earlier version: see docs/formats.md.
+import {rfc3339} from '../model/certificates.ts';
+import {Failure} from '../model/failure.ts';
+import {ALL_KINDS, type Kind} from '../model/kinds.ts';
+import type {Named} from '../model/ref.ts';
+import type {Session} from '../model/session.ts';
+import {type Coverage, emptyState, itemsOf, type Slice, type State, sliceOf} from '../model/state.ts';
+
+export const SNAPSHOT_FORMAT = 'gatehouse-snapshot';
+export const SNAPSHOT_VERSION = 1;
+
+export type Snapshot = {
+  format: typeof SNAPSHOT_FORMAT;
+  version: number;
+  takenAt: string;
+  context: string;
+  server: string;
+  kinds: Partial<Record<Kind, {coverage: Coverage; items: Named[]}>>;
+};
+
+const NOT_RECORDED: Coverage = {is: 'failed', why: 'the snapshot did not record it'};
+
+export function snapshotOf(session: Session): Snapshot {
+  const state = session.state();
+  const read = ALL_KINDS.filter(kind => state[kind].coverage.is !== 'loading');
+  return {
+    format: SNAPSHOT_FORMAT,
+    version: SNAPSHOT_VERSION,
+    takenAt: rfc3339(session.now()),
+    context: session.context,
+    server: session.address,
+    kinds: Object.fromEntries(
+      read.map(kind => [kind, {coverage: state[kind].coverage, items: itemsOf(state[kind] as Slice<Named>)}]),
+    ),
+  };
+}
+
+/** Looks at the start only, so that a snapshot that was cut off is still known for one. */
+export const looksLikeSnapshot = (text: string): boolean =>
+  /^\s*\{/.test(text) &&
+  new RegExp(`"format"\\s*:\\s*"${SNAPSHOT_FORMAT}"`).test(text.slice(0, 200) + text.slice(-400));
+
+export function stateOf({kinds}: Snapshot): State {
+  const slices = ALL_KINDS.flatMap(kind =>
+    kinds[kind] ? [[kind, sliceOf(kinds[kind].items, kinds[kind].coverage)]] : [],
+  );
+  return {...emptyState(NOT_RECORDED), ...Object.fromEntries(slices)};
+}
+
+export function parseSnapshot(text: string, file: string): Snapshot {
+  const damaged = new Failure(
+    `${file} is a snapshot that is cut off or damaged; take a new one with "gatehouse snapshot"`,
+  );
+  let snapshot: Snapshot;
+  try {
+    snapshot = JSON.parse(text);
+  } catch {
+    throw damaged;
+  }
+  if (snapshot.version > SNAPSHOT_VERSION) {
+    throw new Failure(
+      `${file} is snapshot format version ${snapshot.version}, newer than this gatehouse reads (${SNAPSHOT_VERSION}); upgrade gatehouse`,
+    );
+  }
+  const whole = Object.values(snapshot.kinds ?? {none: undefined}).every(
+    slice =>
+      slice?.coverage?.is && Array.isArray(slice.items) && slice.items.every(item => typeof item?.name === 'string'),
+  );
+  if (!whole || !Number.isInteger(snapshot.version) || Number.isNaN(Date.parse(snapshot.takenAt))) throw damaged;
+  return snapshot;
+}

@@ -1,0 +1,286 @@
+// Every way of becoming someone else, one row each. Between equally short chains, the earlier row is shown.
+import {right} from '../model/access.ts';
+import {when} from '../model/collections.ts';
+import {TOKEN_PREFIX} from '../model/project.ts';
+import {ADMISSION_GROUP, CERTIFICATES_GROUP} from '../model/ref.ts';
+import {itemsOf, minorVersion, only, type State} from '../model/state.ts';
+import {POD_CREATORS, POD_MAKERS, rightsTo, WORKLOAD_EDITORS, WRITE} from '../rbac/dangers.ts';
+import {EVERYTHING} from '../rbac/matcher.ts';
+import {group, MASTERS, user} from '../rbac/subjects.ts';
+import {coversName, coversNamespace, type Held, type Holder, type Permission, permission} from './holder.ts';
+import {ADMIN, type Move, type Place, type Places, type Technique} from './places.ts';
+import {bindMoves, escalateMoves} from './techniques-rbac.ts';
+
+const CSRS = `certificatesigningrequests.${CERTIFICATES_GROUP}`;
+
+const ALL = permission([EVERYTHING], 'cluster');
+// A patch that changes nothing returns the object.
+const READ_SECRETS = permission(rightsTo(['get', 'list', 'watch', 'patch'], ['secrets']));
+const CREATE_SECRETS = permission([right('create', 'secrets')]);
+const PATCH_SECRETS = permission([right('patch', 'secrets')]);
+const MINT_TOKENS = permission([right('create', 'serviceaccounts/token')]);
+const CREATE_ACCOUNTS = permission([right('create', 'serviceaccounts')]);
+const CREATE_PODS = permission(POD_CREATORS);
+const EDIT_WORKLOADS = permission(WORKLOAD_EDITORS);
+const MAKE_PODS = permission(POD_MAKERS);
+const ENTER_PODS = permission([
+  ...rightsTo(['create'], ['pods/exec', 'pods/attach']),
+  ...rightsTo(['patch', 'update'], ['pods/ephemeralcontainers', 'pods']),
+]);
+const ENTER_PODS_BY_WEBSOCKET = permission(rightsTo(['get'], ['pods/exec', 'pods/attach']));
+const PROXY_TO_NODES = permission(rightsTo(['create', 'get'], ['nodes/proxy']), 'cluster');
+const IMPERSONATE_USERS = permission([right('impersonate', 'users')], 'cluster');
+const IMPERSONATE_GROUPS = permission([right('impersonate', 'groups')], 'cluster');
+const IMPERSONATE_ACCOUNTS = permission([right('impersonate', 'serviceaccounts')]);
+const CREATE_CSRS = permission([right('create', CSRS)], 'cluster');
+const DECIDE_CSRS = permission(rightsTo(['update', 'patch'], [`${CSRS}/approval`]), 'cluster');
+const APPROVE_FOR_SIGNERS = permission([right('approve', `signers.${CERTIFICATES_GROUP}`)], 'cluster');
+const AUTO_APPROVED = permission([right('create', `${CSRS}/nodeclient`)], 'cluster');
+const WRITE_MUTATING = permission(rightsTo(WRITE, [`mutatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
+const WRITE_VALIDATING = permission(rightsTo(WRITE, [`validatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
+const LABEL_NAMESPACES = permission(rightsTo(['patch', 'update'], ['namespaces']));
+const WRITE_CONFIG_MAPS = permission(rightsTo(['patch', 'update', 'create'], ['configmaps']));
+
+const POD_CAVEAT = 'admission may refuse the pod';
+const NAMED_CAVEAT = 'the object it names must exist';
+
+/** A POST carries no name, so resourceNames never allow one. */
+const usable = (held: Held): boolean => !(held.names && held.right.verb === 'create' && !held.right.subresource);
+
+const eachHeld = (holder: Holder, wanted: Permission, to: (held: Held) => Place | Place[], caveat?: string): Move[] =>
+  holder
+    .has(wanted)
+    .flatMap(held => (usable(held) ? [to(held)].flat().map(place => ({to: place, uses: [held], caveat})) : []));
+
+const perName = (held: Held, any: () => Place, named: (name: string) => Place): Place[] =>
+  held.names?.map(named) ?? [any()];
+
+function plantedTokens(holder: Holder, places: Places): Move[] {
+  const posted = holder.hasBoth(CREATE_SECRETS, READ_SECRETS).filter(({first}) => !first.names);
+  // Server-side apply creates by name, and returns what it stored.
+  const applied = holder
+    .hasBoth(CREATE_SECRETS, PATCH_SECRETS)
+    .filter(({first, second}) => first.names?.some(name => coversName(second, name)));
+  return [...posted, ...applied].map(({first, second, namespace}) => ({
+    to: places.accounts(namespace),
+    uses: [first, second],
+    caveat: first.names || second.names ? 'no Secret of that name may exist yet' : undefined,
+  }));
+}
+
+const claimedAccounts = (holder: Holder, places: Places): Move[] =>
+  [MINT_TOKENS, CREATE_PODS]
+    .flatMap(use => holder.hasBoth(CREATE_ACCOUNTS, use))
+    .filter(({first, second}) => usable(first) && usable(second))
+    .map(({first, second, namespace}) => ({
+      to: places.accounts(namespace, {names: second.names, existing: false}),
+      uses: [first, second],
+      caveat: second.right.subresource ? undefined : POD_CAVEAT,
+    }));
+
+/** A group can only be impersonated along with some user. */
+function impersonatedGroups(holder: Holder, places: Places): Move[] {
+  return [IMPERSONATE_USERS, IMPERSONATE_ACCOUNTS]
+    .flatMap(someone => holder.hasBoth(IMPERSONATE_GROUPS, someone))
+    .flatMap(({first, second}) =>
+      (first.names ?? [MASTERS]).map(name => ({to: places.subject(group(name)), uses: [first, second]})),
+    );
+}
+
+function approvedCertificates(holder: Holder, places: Places): Move[] {
+  const signers = {
+    'kubernetes.io/kube-apiserver-client': places.anyCertificate,
+    'kubernetes.io/kube-apiserver-client-kubelet': () => places.node(),
+  };
+  return holder.hasInAll(APPROVE_FOR_SIGNERS).flatMap(approve => {
+    const targets = Object.entries(signers).filter(
+      ([signer]) => coversName(approve, signer) || coversName(approve, 'kubernetes.io/*'),
+    );
+    const triples = holder
+      .hasInAll(CREATE_CSRS)
+      .filter(usable)
+      .flatMap(create => holder.hasInAll(DECIDE_CSRS).map(decide => [create, decide, approve]));
+    return triples
+      .filter(uses => uses.some(held => !held.inherited))
+      .flatMap(uses => targets.map(([, to]) => ({to: to(), uses})));
+  });
+}
+
+function bootstrapTokens(holder: Holder, places: Places): Move[] {
+  const inKubeSystem = (held: Held): boolean => coversNamespace(held, 'kube-system');
+  const caveat = 'the API server must accept bootstrap tokens';
+  const read = holder
+    .has(READ_SECRETS)
+    .filter(held => inKubeSystem(held) && (held.names?.some(name => name.startsWith(TOKEN_PREFIX)) ?? true));
+  const created = holder.has(CREATE_SECRETS).filter(held => inKubeSystem(held) && usable(held));
+  return [
+    ...read.map(held => ({to: places.bootstrapTokens(held.names), uses: [held], caveat})),
+    ...created.map(held => ({to: places.newBootstrapToken(), uses: [held], caveat})),
+  ];
+}
+
+const podSecurityOf = (state: State, namespace: string): string | undefined =>
+  state.namespaces.items.get(namespace)?.labels['pod-security.kubernetes.io/enforce'];
+const allowsHostPods = (state: State, namespace: string): boolean =>
+  (podSecurityOf(state, namespace) ?? 'privileged') === 'privileged';
+
+function hostPods(holder: Holder, places: Places): Move[] {
+  const {state} = places;
+  const caveat = 'a cluster-wide Pod Security default or other admission may refuse a privileged pod';
+  const open = (namespace?: string): boolean =>
+    namespace
+      ? allowsHostPods(state, namespace)
+      : itemsOf(state.namespaces).some(({name}) => allowsHostPods(state, name));
+  const relabelled = holder
+    .hasBoth(MAKE_PODS, LABEL_NAMESPACES)
+    .filter(
+      ({first, second, namespace}) =>
+        usable(first) && !open(namespace) && (!namespace || coversName(second, namespace)),
+    )
+    .map(({first, second}) => ({
+      to: places.root(),
+      uses: [first, second],
+      through: 'a privileged pod, once its Pod Security label is lifted',
+      caveat: POD_CAVEAT,
+    }));
+  return [
+    ...eachHeld(holder, MAKE_PODS, held => when(open(held.namespace), places.root()), caveat).map(move => ({
+      ...move,
+      through: 'a privileged or hostPath pod',
+    })),
+    ...relabelled,
+  ];
+}
+
+function awsAuthWrites(holder: Holder, {state}: Places): Move[] {
+  const exists = only(state.awsAuth) !== undefined;
+  if (!exists && !only(state.version)?.gitVersion.includes('-eks')) return [];
+  return holder
+    .has(WRITE_CONFIG_MAPS)
+    .filter(
+      held =>
+        coversNamespace(held, 'kube-system') &&
+        coversName(held, 'aws-auth') &&
+        (held.right.verb === 'create' ? !exists && usable(held) : exists),
+    )
+    .map(held => ({
+      to: ADMIN,
+      uses: [held],
+      through: 'ConfigMap kube-system/aws-auth',
+      caveat: 'it needs an IAM identity, and a cluster that still reads aws-auth',
+    }));
+}
+
+export const TECHNIQUES: readonly Technique[] = [
+  {
+    id: 'wildcard',
+    title: 'Holding every verb on every resource, cluster-wide',
+    moves: holder => holder.has(ALL).flatMap(held => when(!held.names, {to: ADMIN, uses: [held]})),
+  },
+  {id: 'bind', title: 'Binding a stronger role to oneself, with bind and a binding write', moves: bindMoves},
+  {id: 'escalate', title: 'Widening a role one holds, with escalate and a role write', moves: escalateMoves},
+  {id: 'impersonate-group', title: 'Impersonating a group, along with any user or account', moves: impersonatedGroups},
+  {
+    id: 'impersonate-user',
+    title: 'Impersonating a user',
+    moves: (holder, places) =>
+      eachHeld(holder, IMPERSONATE_USERS, held =>
+        held.names
+          ? held.names
+              .filter(name => !name.startsWith('system:serviceaccount:'))
+              .map(name => places.subject(user(name)))
+          : places.anyUser(),
+      ),
+  },
+  {
+    id: 'impersonate-account',
+    title: 'Impersonating a ServiceAccount',
+    moves: (holder, places) =>
+      eachHeld(holder, IMPERSONATE_ACCOUNTS, ({namespace, names}) =>
+        places.accounts(namespace, {names, existing: false}),
+      ),
+  },
+  {
+    id: 'read-token-secret',
+    title: "Reading an account's token Secret",
+    moves: (holder, places) =>
+      eachHeld(holder, READ_SECRETS, ({namespace, names}) => places.storedTokens(namespace, names)),
+  },
+  {
+    id: 'mint-token',
+    title: 'Asking for a token through serviceaccounts/token',
+    moves: (holder, places) =>
+      eachHeld(holder, MINT_TOKENS, ({namespace, names}) => places.accounts(namespace, {names})),
+  },
+  {id: 'plant-token-secret', title: 'Planting a token Secret for an account, then reading it', moves: plantedTokens},
+  {
+    id: 'create-pod',
+    title: 'Running a pod as an account, directly or through any workload kind',
+    moves: (holder, places) => eachHeld(holder, CREATE_PODS, ({namespace}) => places.accounts(namespace), POD_CAVEAT),
+  },
+  {
+    id: 'edit-workload',
+    title: "Changing a workload's account",
+    moves: (holder, places) =>
+      eachHeld(
+        holder,
+        EDIT_WORKLOADS,
+        ({namespace}) => places.accounts(namespace),
+        `such a workload must exist, and ${POD_CAVEAT}`,
+      ),
+  },
+  {
+    id: 'claim-account',
+    title: 'Creating an account that a binding names but that does not exist',
+    moves: claimedAccounts,
+  },
+  {
+    id: 'enter-pod',
+    title: 'Entering an existing pod: exec, attach, an ephemeral container or a new image',
+    // Until 1.35 a WebSocket exec is authorized as a get.
+    moves: (holder, places) =>
+      [ENTER_PODS, ...when((minorVersion(places.state) ?? 0) < 35, ENTER_PODS_BY_WEBSOCKET)].flatMap(wanted =>
+        eachHeld(holder, wanted, ({namespace, names}) => places.pods(namespace, names)),
+      ),
+  },
+  {
+    id: 'node-proxy',
+    title: "Running commands in a node's pods through nodes/proxy",
+    moves: (holder, places) => eachHeld(holder, PROXY_TO_NODES, held => perName(held, places.podsOn, places.podsOn)),
+  },
+  {
+    id: 'approve-csr',
+    title: 'Creating a certificate request and approving it for a client signer',
+    moves: approvedCertificates,
+  },
+  {id: 'bootstrap-token', title: 'Reading or creating a bootstrap token', moves: bootstrapTokens},
+  {
+    id: 'node-certificate',
+    title: "Getting any node's certificate through auto-approval",
+    moves: (holder, places) =>
+      holder
+        .hasBoth(CREATE_CSRS, AUTO_APPROVED)
+        .flatMap(({first, second}) => when(usable(first), {to: places.node(), uses: [first, second]})),
+  },
+  {
+    id: 'webhook',
+    title: 'Writing a webhook configuration, to rewrite or to read what others send',
+    moves: (holder, places) =>
+      [
+        ...eachHeld(
+          holder,
+          WRITE_MUTATING,
+          () => ADMIN,
+          'it must wait for an admin to write a binding, which the hook then rewrites',
+        ),
+        ...eachHeld(
+          holder,
+          WRITE_VALIDATING,
+          () => places.accounts(undefined),
+          "it must wait for that account's token to pass through admission",
+        ),
+      ].map(move => (move.uses?.[0]?.names ? {...move, caveat: `${move.caveat}; ${NAMED_CAVEAT}`} : move)),
+  },
+  {id: 'host-pod', title: 'Escaping to a node by a privileged or hostPath pod', moves: hostPods},
+  {id: 'aws-auth', title: 'Mapping an IAM identity to system:masters in aws-auth (EKS)', moves: awsAuthWrites},
+];

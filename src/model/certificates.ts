@@ -1,0 +1,43 @@
+import {createHash, X509Certificate} from 'node:crypto';
+
+export type Certificate = {
+  commonName: string;
+  organizations: string[];
+  notBefore: string;
+  notAfter: string;
+  /** The value of kubeadm's --discovery-token-ca-cert-hash. */
+  pin(): string;
+};
+
+function describe(certificate: X509Certificate): Certificate {
+  const subject = (certificate.toLegacyObject().subject ?? {}) as unknown as Record<
+    string,
+    string | string[] | undefined
+  >;
+  return {
+    commonName: [subject.CN ?? ''].flat().at(-1) ?? '',
+    organizations: [subject.O ?? []].flat(),
+    notBefore: rfc3339(Date.parse(certificate.validFrom)),
+    notAfter: rfc3339(Date.parse(certificate.validTo)),
+    pin: () =>
+      `sha256:${createHash('sha256')
+        .update(certificate.publicKey.export({type: 'spki', format: 'der'}))
+        .digest('hex')}`,
+  };
+}
+
+export const rfc3339 = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+
+/** The certificates in PEM text. Like the API server, it passes over blocks that do not parse. */
+export function certificatesIn(pem: string): Certificate[] {
+  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap(block => {
+    try {
+      return describe(new X509Certificate(block));
+    } catch {
+      return [];
+    }
+  });
+}
+
+export const certificatesInBase64 = (base64 = ''): Certificate[] =>
+  certificatesIn(Buffer.from(base64, 'base64').toString());

@@ -1,0 +1,118 @@
+// Everything that State can hold. Loading, watching, snapshots and manifests all follow from these two tables.
+import type {Probed} from './probed.ts';
+import * as project from './project.ts';
+import * as admission from './project-admission.ts';
+import * as config from './project-config.ts';
+import {type Named, type ObjectKind, resources} from './ref.ts';
+
+export type KindSpec<T extends Named = Named> = {
+  object: ObjectKind;
+  project(raw: never): T;
+  /** These four narrow the request, so that the server sends only what is needed. */
+  namespace?: string;
+  name?: string;
+  secretType?: string;
+  label?: readonly [string, string];
+  metadataOnly?: true;
+};
+
+const systemConfigMap = (name: string) => ({object: 'ConfigMap', namespace: 'kube-system', name}) as const;
+const secretMetadata = (secretType: string) =>
+  ({object: 'Secret', secretType, metadataOnly: true, project: project.accountSecret}) as const;
+
+export const listedKinds = {
+  namespaces: {object: 'Namespace', metadataOnly: true, project: project.namespace},
+  accounts: {object: 'ServiceAccount', project: project.account},
+  roles: {object: 'Role', project: project.role('Role')},
+  clusterRoles: {object: 'ClusterRole', project: project.role('ClusterRole')},
+  roleBindings: {object: 'RoleBinding', project: project.binding('RoleBinding')},
+  clusterRoleBindings: {object: 'ClusterRoleBinding', project: project.binding('ClusterRoleBinding')},
+  bootstrapTokens: {
+    object: 'Secret',
+    namespace: 'kube-system',
+    secretType: project.BOOTSTRAP_TYPE,
+    project: project.tokenSecret,
+  },
+  accountTokens: secretMetadata(project.ACCOUNT_TOKEN_TYPE),
+  dockercfgSecrets: secretMetadata('kubernetes.io/dockercfg'),
+  kubeadmCerts: {
+    object: 'Secret',
+    namespace: 'kube-system',
+    name: 'kubeadm-certs',
+    metadataOnly: true,
+    project: project.named,
+  },
+  csrs: {object: 'CertificateSigningRequest', project: project.csr},
+  nodes: {object: 'Node', project: project.node},
+  pods: {object: 'Pod', project: project.pod},
+  controlPlanePods: {
+    object: 'Pod',
+    namespace: 'kube-system',
+    label: ['tier', 'control-plane'],
+    project: project.controlPlanePod,
+  },
+  services: {object: 'Service', project: project.service},
+  endpointSlices: {object: 'EndpointSlice', project: project.endpointSlice},
+  apiServerService: {object: 'Service', namespace: 'default', name: 'kubernetes', project: project.service},
+  apiServerEndpoints: {
+    object: 'EndpointSlice',
+    namespace: 'default',
+    name: 'kubernetes',
+    project: project.apiServerEndpoints,
+  },
+  clusterInfo: {object: 'ConfigMap', namespace: 'kube-public', name: 'cluster-info', project: config.clusterInfo},
+  awsAuth: {...systemConfigMap('aws-auth'), project: config.awsAuth},
+  tokenTracking: {
+    ...systemConfigMap('kube-apiserver-legacy-service-account-token-tracking'),
+    project: project.tokenTracking,
+  },
+  kubeadmConfig: {...systemConfigMap('kubeadm-config'), metadataOnly: true, project: project.named},
+  kubeletConfig: {...systemConfigMap('kubelet-config'), metadataOnly: true, project: project.named},
+  versionedKubeletConfig: {...systemConfigMap('kubelet-config-1.23'), metadataOnly: true, project: project.named},
+  mutatingWebhooks: {
+    object: 'MutatingWebhookConfiguration',
+    project: admission.webhookConfiguration('MutatingWebhookConfiguration'),
+  },
+  validatingWebhooks: {
+    object: 'ValidatingWebhookConfiguration',
+    project: admission.webhookConfiguration('ValidatingWebhookConfiguration'),
+  },
+  validatingPolicies: {object: 'ValidatingAdmissionPolicy', project: admission.admissionPolicy},
+  validatingPolicyBindings: {object: 'ValidatingAdmissionPolicyBinding', project: admission.admissionPolicyBinding},
+  mutatingPolicies: {object: 'MutatingAdmissionPolicy', project: admission.admissionPolicy},
+  mutatingPolicyBindings: {object: 'MutatingAdmissionPolicyBinding', project: admission.admissionPolicyBinding},
+} as const satisfies Record<string, KindSpec>;
+
+/** What each probe reads, for reporting it as a gap. */
+const probedResources: Record<keyof Probed, string> = {
+  version: 'version',
+  self: 'selfsubjectreviews',
+  discovery: 'discovery',
+  myRights: 'selfsubjectaccessreviews',
+  referencedSecrets: 'secrets',
+  misfiledTokens: 'secrets',
+  anonymousDiscovery: 'configmaps',
+  signatures: 'secrets',
+  csrAdmission: 'certificatesigningrequests',
+  controllerLease: 'leases',
+  hookMetrics: 'metrics',
+  kubeletConfigs: 'nodes/proxy',
+  origins: 'manifests',
+};
+
+export type ListedKind = keyof typeof listedKinds;
+export type ProbedKind = keyof Probed;
+export type Kind = ListedKind | ProbedKind;
+export type Item<K extends Kind> = K extends ListedKind
+  ? ReturnType<(typeof listedKinds)[K]['project']>
+  : K extends ProbedKind
+    ? Probed[K]
+    : never;
+
+export const LISTED_KINDS = Object.keys(listedKinds) as ListedKind[];
+export const ALL_KINDS = [...LISTED_KINDS, ...Object.keys(probedResources)] as Kind[];
+
+export const isListed = (kind: Kind): kind is ListedKind => kind in listedKinds;
+export const specOf = (kind: ListedKind): KindSpec => listedKinds[kind];
+export const resourceOf = (kind: Kind): string =>
+  isListed(kind) ? resources[specOf(kind).object].plural : probedResources[kind];

@@ -1,0 +1,139 @@
+// What State keeps of each Kubernetes object. These shapes are also the snapshot format: see docs/formats.md.
+import type {Named, Ref} from './ref.ts';
+
+export type Labels = Readonly<Record<string, string>>;
+export type Selector = {matchLabels?: Labels; matchExpressions?: {key: string; operator: string; values?: string[]}[]};
+
+/** An object that gatehouse can write to keeps what a precondition needs. */
+export type Stored = Named & {uid: string; resourceVersion: string; created: string | null};
+
+export type PolicyRule = {
+  verbs: string[];
+  apiGroups?: string[];
+  resources?: string[];
+  resourceNames?: string[];
+  nonResourceURLs?: string[];
+};
+export type Role = Ref<'Role' | 'ClusterRole'> & {rules: PolicyRule[]; labels?: Labels; aggregates?: Selector[]};
+export type Subject = Ref<'User' | 'Group' | 'ServiceAccount'>;
+export type Binding = Stored & {
+  kind: 'RoleBinding' | 'ClusterRoleBinding';
+  roleRef: {kind: Role['kind']; name: string};
+  subjects: Subject[];
+  /** Carries the label that the API server gives its own defaults. Anyone who can write the binding can add it. */
+  labelledDefault?: true;
+};
+
+export type Namespace = Named & {labels: Labels};
+
+export type Account = Stored & {
+  namespace: string;
+  secrets: string[];
+  imagePullSecrets: string[];
+  automount?: boolean;
+  cloudRole?: string;
+};
+
+export type AccountSecret = Stored & {
+  namespace: string;
+  account?: string;
+  lastUsed?: string;
+  invalidSince?: string;
+  /** On an OpenShift dockercfg: the token Secret behind it. */
+  backedBy?: string;
+  /** On an OpenShift token: the dockercfg it backs. */
+  backs?: string;
+};
+
+export type TokenSecret = Stored & {
+  namespace: string;
+  type: string;
+  id: string;
+  secretHalf: 'well-formed' | 'malformed' | 'missing';
+  description: string;
+  expiration: string;
+  usageAuthentication: string;
+  usageSigning: string;
+  extraGroups: string;
+  deleting: boolean;
+};
+
+export type Csr = Stored & {
+  username: string;
+  groups: string[];
+  signer: string;
+  usages: string[];
+  expirationSeconds?: number;
+  /** Base64 of the PEM, as the server stores it. Public. */
+  request: string;
+  certificate?: string;
+  conditions: {type: string; reason: string; message: string; at: string | null}[];
+};
+
+export type Node = Named & {
+  created: string | null;
+  addresses: string[];
+  ready: boolean;
+  controlPlane: boolean;
+  /** The managed service or distribution that its labels give away. */
+  platform?: string;
+};
+
+export type Pod = Named & {
+  namespace: string;
+  account: string;
+  node?: string;
+  phase: string;
+  automount?: boolean;
+  mountsToken: boolean;
+  reachesHost: boolean;
+  secrets: string[];
+};
+
+export type ControlPlanePod = Named & {component: string; flags: Labels};
+export type Service = Named & {
+  type: string;
+  clusterIPs: string[];
+  ports: {name: string; port: number}[];
+  selector: Labels;
+};
+export type EndpointSlice = Named & {service: string; ready: number; ports: string[]};
+
+export type ClusterInfo = Named & {server?: string; ca?: string; signed: string[]};
+export type AwsAuth = Named & {identities: {arn: string; username: string; groups: string[]}[]; unreadable?: true};
+
+export type AdmissionRule = {
+  operations: string[];
+  apiGroups: string[];
+  apiVersions: string[];
+  resources: string[];
+  scope: string;
+  resourceNames?: string[];
+};
+export type Match = {
+  rules: AdmissionRule[];
+  excludeRules?: AdmissionRule[];
+  matchPolicy: string;
+  namespaceSelector: Selector;
+  objectSelector: Selector;
+};
+export type MatchCondition = {name: string; expression: string};
+export type Webhook = Match & {
+  name: string;
+  url?: string;
+  service?: {namespace: string; name: string; port: number; path: string};
+  caBundle?: string;
+  failurePolicy: string;
+  timeoutSeconds: number;
+  reinvoked?: true;
+  matchConditions: MatchCondition[];
+};
+export type WebhookConfiguration = Stored & {
+  kind: 'MutatingWebhookConfiguration' | 'ValidatingWebhookConfiguration';
+  webhooks: Webhook[];
+  /** Hook name → the failurePolicy it had before `webhooks fail-open`. */
+  failedOpen: Labels;
+  hasAnnotations: boolean;
+};
+export type AdmissionPolicy = Named & {match: Match; failurePolicy: string; matchConditions: MatchCondition[]};
+export type AdmissionPolicyBinding = Named & {policy: string; match: Match; actions: string[]};

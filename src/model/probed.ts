@@ -1,0 +1,68 @@
+// The secret-free results of probes: reads that are not a plain list. `name` is each one's key in its slice.
+import type {ClusterInfo, TokenSecret} from './objects.ts';
+import type {Named} from './ref.ts';
+
+export type ApiType = Named & {
+  group: string;
+  /** Served versions, the preferred one first. */
+  versions: string[];
+  plural: string;
+  singular: string;
+  kind: string;
+  shortNames: string[];
+  namespaced: boolean;
+  subresources: string[];
+};
+
+export type Credential = {kind: string; subject?: string; groups?: string[]; expires?: string};
+
+export type Self = Named & {
+  username: string;
+  groups: string[];
+  knownFrom: 'server' | 'credential' | 'nothing';
+  credential: Credential;
+  impersonating: boolean;
+  insecure: boolean;
+  exposedFiles: string[];
+};
+
+export type KubeletConfig = {
+  anonymous: boolean;
+  authorizationMode: string;
+  webhookAuthentication: boolean;
+  clientCA: string | null;
+  readOnlyPort: number;
+  rotateCertificates: boolean;
+  serverTLSBootstrap: boolean;
+  tlsCertFile: string | null;
+};
+
+export type HookMetrics = Named & {
+  calls: number;
+  rejections: number;
+  failedCalls: number;
+  failedOpen: number;
+  seconds: number;
+};
+
+export type Probed = {
+  /** `host` is the name by which I reach the API server. */
+  version: Named & {gitVersion: string; host?: string};
+  self: Self;
+  discovery: ApiType;
+  /** Whether I hold each right that a pane or an action needs. */
+  myRights: Named & {allowed: boolean};
+  /** Secrets that accounts name and no typed list covers; a null type means that it does not exist. */
+  referencedSecrets: Named & {type: string | null};
+  /** Secrets that look like bootstrap tokens but have the wrong type or namespace. */
+  misfiledTokens: TokenSecret;
+  anonymousDiscovery: Named & {status: number; info?: ClusterInfo};
+  signatures: Named & {verifies: boolean};
+  /** What a dry run of a kubelet's request met. Empty when no fail-closed webhook could stand in its way. */
+  csrAdmission: Named & {error: string | null};
+  controllerLease: Named & {lapsedSince: string | null};
+  hookMetrics: HookMetrics;
+  kubeletConfigs: Named & {config?: KubeletConfig; error?: string; status?: number};
+  /** Where each object stands in the manifests. Absent for a cluster or a snapshot. */
+  origins: Named & {file: string; line: number};
+};

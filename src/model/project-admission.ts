@@ -1,0 +1,78 @@
+// The allow-lists for admission objects, with the defaults that the API server would fill in for a manifest.
+import type * as k8s from '@kubernetes/client-node';
+import type * as kept from './objects.ts';
+import {named, publicPem, selector, stored, type Wire} from './project.ts';
+
+export const FAILED_OPEN_ANNOTATION = 'gatehouse/failure-policy-before';
+
+const rule = (raw: Wire<k8s.V1NamedRuleWithOperations>): kept.AdmissionRule => ({
+  operations: raw.operations ?? [],
+  apiGroups: raw.apiGroups ?? [],
+  apiVersions: raw.apiVersions ?? [],
+  resources: raw.resources ?? [],
+  scope: raw.scope ?? '*',
+  resourceNames: raw.resourceNames?.length ? raw.resourceNames : undefined,
+});
+
+const match = (raw: Wire<k8s.V1MatchResources> = {}): kept.Match => ({
+  rules: (raw.resourceRules ?? []).map(rule),
+  excludeRules: raw.excludeResourceRules?.map(rule),
+  matchPolicy: raw.matchPolicy ?? 'Equivalent',
+  namespaceSelector: selector(raw.namespaceSelector),
+  objectSelector: selector(raw.objectSelector),
+});
+
+const conditions = (raw?: kept.MatchCondition[]): kept.MatchCondition[] =>
+  (raw ?? []).map(({name, expression}) => ({name, expression}));
+
+function webhook(raw: Wire<k8s.V1MutatingWebhook>): kept.Webhook {
+  const {service, url, caBundle} = raw.clientConfig;
+  return {
+    name: raw.name,
+    url,
+    service: service && {
+      namespace: service.namespace,
+      name: service.name,
+      port: service.port ?? 443,
+      path: service.path ?? '',
+    },
+    caBundle: publicPem(caBundle),
+    ...match({...raw, resourceRules: raw.rules}),
+    failurePolicy: raw.failurePolicy ?? 'Fail',
+    timeoutSeconds: raw.timeoutSeconds ?? 10,
+    reinvoked: raw.reinvocationPolicy === 'IfNeeded' || undefined,
+    matchConditions: conditions(raw.matchConditions),
+  };
+}
+
+/** The annotation is `hook=policy,hook=policy`; hook names are DNS names, so neither separator can occur in one. */
+function failedOpen(annotation = ''): kept.Labels {
+  const pairs = annotation.split(',').map(pair => pair.split('='));
+  return Object.fromEntries(pairs.filter(([, policy]) => policy === 'Fail'));
+}
+
+export const webhookConfiguration =
+  (kind: kept.WebhookConfiguration['kind']) =>
+  (raw: Wire<k8s.V1MutatingWebhookConfiguration>): kept.WebhookConfiguration => ({
+    kind,
+    ...stored(raw),
+    webhooks: (raw.webhooks ?? []).map(webhook),
+    failedOpen: failedOpen(raw.metadata?.annotations?.[FAILED_OPEN_ANNOTATION]),
+    hasAnnotations: Object.keys(raw.metadata?.annotations ?? {}).length > 0,
+  });
+
+export const admissionPolicy = (raw: Wire<k8s.V1ValidatingAdmissionPolicy>): kept.AdmissionPolicy => ({
+  ...named(raw),
+  match: match(raw.spec?.matchConstraints),
+  failurePolicy: raw.spec?.failurePolicy ?? 'Fail',
+  matchConditions: conditions(raw.spec?.matchConditions),
+});
+
+export const admissionPolicyBinding = (
+  raw: Wire<k8s.V1ValidatingAdmissionPolicyBinding>,
+): kept.AdmissionPolicyBinding => ({
+  ...named(raw),
+  policy: raw.spec?.policyName ?? '',
+  match: match(raw.spec?.matchResources),
+  actions: raw.spec?.validationActions ?? [],
+});

@@ -1,0 +1,53 @@
+// The few shapes that details are made of.
+import type {Severity} from '../model/finding.ts';
+import {bad, bold, dim, indent, type Line, type Span, type Tone} from './line.ts';
+
+type Value = Line | Span | string | undefined | null;
+
+const lineOf = (value: NonNullable<Value>): Line => (Array.isArray(value) ? value : [value as Span | string]);
+
+/** Aligned `label:  value` lines. Empty values are left out. */
+export function fields(entries: Record<string, Value>): Line[] {
+  const present = Object.entries(entries).filter(([, value]) => value);
+  const width = Math.max(...present.map(([label]) => label.length)) + 3;
+  return present.map(([label, value]) => [dim(`${label}:`.padEnd(width)), ...lineOf(value ?? '')]);
+}
+
+export const bullets = (entries: readonly NonNullable<Value>[], mark: Span | string = '- '): Line[] =>
+  entries.map(entry => [mark, ...lineOf(entry)]);
+
+/** Nothing at all when there are no lines. */
+export const section = (title: string, lines: readonly Line[]): Line[] =>
+  lines.length === 0 ? [] : [[], [bold(title)], ...indent(lines)];
+
+export const paragraphs = (text: string): Line[] => (text ? text.split('\n').map(line => [line]) : []);
+
+export const atMost = (lines: Line[], most: number): Line[] =>
+  lines.length <= most + 1 ? lines : [...lines.slice(0, most), [dim(`… and ${lines.length - most} more`)]];
+
+const SEVERITY_TONES: Record<Severity, Tone | undefined> = {
+  critical: 'bad',
+  high: 'bad',
+  medium: 'warn',
+  low: undefined,
+};
+export const severitySpan = (severity: Severity): Span => ({
+  text: severity,
+  tone: SEVERITY_TONES[severity],
+  bold: severity === 'critical',
+});
+
+export const MISSING = bad(' [missing]');
+
+export type Tree = {label: Line; children?: Tree[]};
+
+export function treeLines({label, children = []}: Tree, first = '', rest = ''): Line[] {
+  return [
+    [dim(first), ...label],
+    ...children.flatMap((child, at) =>
+      at === children.length - 1
+        ? treeLines(child, `${rest}└─ `, `${rest}   `)
+        : treeLines(child, `${rest}├─ `, `${rest}│  `),
+    ),
+  ];
+}

@@ -1,0 +1,63 @@
+import fuzzysort, {type Prepared} from 'fuzzysort';
+import {type Line, plainText, type Span, spanOf} from './line.ts';
+import {safe} from './safe.ts';
+
+/**
+ * Best match first; ties keep their order. Rows that hold the typed words as they are hide those that only hold
+ * their letters, so that marking every match of `dangerous` marks just those.
+ */
+export function fuzzyFilter<R>(rows: readonly R[], typed: string, searchText: (row: R) => string): R[] {
+  const words = typed.toLowerCase().split(' ').filter(Boolean);
+  if (words.length === 0) return [...rows];
+  const texts = rows.map(row => ({row, text: searchText(row)}));
+  const literal = texts.filter(({text}) => {
+    const lower = text.toLowerCase();
+    return words.every(word => lower.includes(word));
+  });
+  // Ranking thousands of equally literal matches costs more than a frame and tells the reader nothing.
+  if (literal.length > 500) return literal.map(({row}) => row);
+  const candidates =
+    literal.length > 0
+      ? literal
+      : texts.filter(({text}) => words.every(word => holdsLetters(text.toLowerCase(), word)));
+  return candidates
+    .map(({row, text}) => ({row, score: score(typed, text)}))
+    .sort((a, b) => b.score - a.score)
+    .map(({row}) => row);
+}
+
+function holdsLetters(text: string, word: string): boolean {
+  let from = 0;
+  for (const letter of word) {
+    from = text.indexOf(letter, from) + 1;
+    if (from === 0) return false;
+  }
+  return true;
+}
+
+// Given a plain string, fuzzysort would cache it for ever.
+const prepared = (text: string): Prepared => fuzzysort.prepare(text);
+
+/** A row whose first word, its name, is exactly what was typed always wins. */
+function score(typed: string, text: string): number {
+  const name = text.split(' ', 1)[0] ?? '';
+  const exact = name === typed || name.endsWith(`/${typed}`);
+  return (exact ? 2 : 0) + (fuzzysort.single(typed, prepared(text))?.score ?? 0);
+}
+
+export function highlight(line: Line, typed: string): Line {
+  const hits = new Set(typed.trim() ? fuzzysort.single(typed, prepared(plainText(line)))?.indexes : []);
+  if (hits.size === 0) return line;
+  let offset = 0;
+  return line.map(spanOf).flatMap(span => {
+    const runs: (Span & {hit: boolean})[] = [];
+    for (const character of safe(span.text)) {
+      const hit = hits.has(offset);
+      offset += character.length;
+      const run = runs.at(-1);
+      if (run?.hit === hit) run.text += character;
+      else runs.push({...span, text: character, hit, ...(hit && {underline: true, bold: true})});
+    }
+    return runs;
+  });
+}

@@ -1,0 +1,58 @@
+import type {Query} from '../model/query.ts';
+import type {Ref} from '../model/ref.ts';
+import type {State} from '../model/state.ts';
+import type {Line, Span} from './line.ts';
+
+export type Column<R> = {
+  title: string;
+  cell(row: R, now: number): Span | string;
+  sortBy?(row: R): string | number;
+  /** 1 is always shown; 2 goes when the terminal is narrow; 3 needs room to spare, or `-o wide`. */
+  priority: 1 | 2 | 3;
+  /** Prose that may be cut to make room; its whole text is in the details. */
+  elastic?: true;
+};
+
+export type Rows<R> = {
+  rows: R[];
+  /** Rows that are related but not the answer: each gets its own table, and its own top-level JSON field. */
+  asides?: {field: string; title: string; rows: R[]}[];
+  /** More data, printed under the table. */
+  appendix?: Line[];
+  /** Said beside the rows: on stderr, or under the pane. */
+  notes?: Line[];
+  /** Further top-level fields of the JSON. */
+  extra?: Record<string, unknown>;
+  /** Some rows have yet to be judged, so the filter must not read their cells. */
+  draft?: true;
+};
+
+/** How rows of one type look. Shared by a pane and its command. */
+export type RowFormat<R> = {
+  id(row: R): string;
+  columns: Column<R>[];
+  detail(row: R, now: number, state: State): Line[];
+  /** The JSON item, when that is not the row itself. Never the formatted cells. */
+  item?(row: R): unknown;
+  /** Several table lines for one row, where a command has room for them all. */
+  unfold?(row: R): R[];
+  /** The object that YAML shows and whose name is copied. */
+  ref?(row: R): Ref | undefined;
+  /** Undefined for a row that belongs to every namespace scope. */
+  namespace?(row: R): string | undefined;
+  /** Turns pasted text, such as an API error, into what to look for. */
+  filterFor?(typed: string): string;
+  /** What the filter looks at, most telling part first. */
+  search(row: R, draft: boolean): string;
+};
+
+export type Listing<R> = Query<Rows<R>> & {
+  format: RowFormat<R>;
+  /** Shown only when the list is known to be empty. */
+  empty: string;
+};
+
+export function inScope<R>(format: RowFormat<R>, rows: R[], namespace: string | undefined): R[] {
+  if (!namespace || !format.namespace) return rows;
+  return rows.filter(row => (format.namespace?.(row) ?? namespace) === namespace);
+}

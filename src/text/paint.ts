@@ -1,0 +1,33 @@
+import {Chalk, type ChalkInstance} from 'chalk';
+import {type Line, type Span, spanOf, type Tone} from './line.ts';
+import {safe} from './safe.ts';
+
+const chalk = new Chalk({level: 2});
+
+// Yellow and cyan vanish on a light background; these two mid-tones read on both.
+const TONES: Record<Tone, ChalkInstance> = {
+  good: chalk.green,
+  warn: chalk.ansi256(166),
+  bad: chalk.red,
+  dim: chalk.dim,
+  accent: chalk.ansi256(32),
+};
+
+/** `mono` is NO_COLOR on a terminal: bold and inverse, no colour. */
+export type Palette = 'colour' | 'mono' | 'plain';
+
+export const paletteFor = (isTerminal: boolean | undefined, env: NodeJS.ProcessEnv): Palette =>
+  !isTerminal || env.TERM === 'dumb' ? 'plain' : env.NO_COLOR ? 'mono' : 'colour';
+
+function paintSpan({text, tone, bold, inverse, underline}: Span, palette: Palette): string {
+  if (palette === 'plain') return safe(text);
+  let style = tone && palette === 'colour' ? TONES[tone] : chalk;
+  if (bold) style = style.bold;
+  if (inverse) style = style.inverse;
+  if (underline) style = style.underline;
+  return style(safe(text));
+}
+
+/** The only way from a Line to a terminal. */
+export const paint = (line: Line, palette: Palette): string =>
+  line.map(part => paintSpan(spanOf(part), palette)).join('');

@@ -1,0 +1,45 @@
+// How a plan and its outcomes read, in the dialog and on the command line.
+import {requestText} from '../model/access.ts';
+import {unique} from '../model/collections.ts';
+import type {MissingRight, Outcome, Plan} from '../model/plan.ts';
+import type {Session} from '../model/session.ts';
+import {bullets, section} from './blocks.ts';
+import {bad, bold, dim, good, type Line, type Span, warn} from './line.ts';
+import {kubectl} from './safe.ts';
+
+export const rightsText = (missing: readonly MissingRight[]): string =>
+  unique(missing.map(({right}) => requestText(right))).join('; ');
+
+export function planLines(plan: Plan, session: Session, missing: readonly MissingRight[] = []): Line[] {
+  const cannot =
+    missing.length > 0
+      ? [
+          `You may not ${rightsText(missing)}, so ${missing.length === 1 ? 'that step' : 'those steps'} will be refused.`,
+        ]
+      : [];
+  const commands = plan.steps.flatMap(step =>
+    step.kubectl.map(words => [dim(kubectl([...session.kubectlFlags, ...words]))]),
+  );
+  return [
+    [bold(plan.title)],
+    [dim('on '), bold(session.context), dim(` (${session.address})`)],
+    ...bullets([...plan.warnings, ...cannot].map(warn), warn('! ')),
+    ...bullets(plan.refusals, bad('✗ ')),
+    ...section('Effect', bullets(plan.effects)),
+    ...section('Afterwards', bullets(plan.afterwards)),
+    ...section('Steps', bullets(plan.steps.map(step => step.says))),
+    ...section('With kubectl', commands),
+  ];
+}
+
+const MARKS: Record<Outcome['is'], Span> = {
+  verified: good('✓ done'),
+  unverified: warn('? done'),
+  unknown: warn('? unknown'),
+  conflict: bad('✗ changed'),
+  refused: bad('✗ refused'),
+  failed: bad('✗ failed'),
+  skipped: dim('- skipped'),
+};
+
+export const outcomeLine = ({step, is, detail}: Outcome): Line => [MARKS[is], `: ${step.says}: ${detail}`];

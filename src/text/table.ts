@@ -1,0 +1,61 @@
+import {bold, fit, type Line, type Span, textOf, textWidth} from './line.ts';
+import type {Column} from './listing.ts';
+
+const GAP = 2;
+const ELASTIC_MINIMUM = 20;
+
+export type TableOptions = {
+  /** Without one nothing is cut, so that a pipe gets whole names. */
+  width?: number;
+  priority: 2 | 3;
+  sorted?: {title: string; descending: boolean};
+};
+
+const total = (widths: number[]): number => widths.reduce((sum, width) => sum + (width ? width + GAP : 0), -GAP);
+
+/** Drops optional columns from the right, then cuts prose, then the widest. 0 hides a column. */
+function fitted(columns: Column<never>[], natural: number[], room: number): number[] {
+  const widths = [...natural];
+  const least = (): number[] =>
+    widths.map((width, at) => (columns[at]?.elastic ? Math.min(width, Math.max(ELASTIC_MINIMUM, room / 3)) : width));
+  for (const priority of [3, 2]) {
+    for (let at = columns.length - 1; at >= 0; at--) {
+      if (columns[at]?.priority === priority && total(least()) > room) widths[at] = 0;
+    }
+  }
+  const trim = (floor: (at: number) => number): void => {
+    while (total(widths) > room) {
+      const spare = widths.map((width, at) => width - floor(at));
+      const at = spare.indexOf(Math.max(...spare));
+      if ((spare[at] ?? 0) <= 0) return;
+      widths[at] = Math.min(room, (widths[at] ?? 0) - 1);
+    }
+  };
+  trim(at => (columns[at]?.elastic ? Math.max(ELASTIC_MINIMUM, Math.floor(room / 3)) : Number.POSITIVE_INFINITY));
+  trim(() => 3);
+  return widths;
+}
+
+/** A header line, then a line for each row. */
+export function table<R>(all: Column<R>[], rows: readonly R[], now: number, options: TableOptions): Line[] {
+  const columns = all.filter(column => column.priority <= options.priority);
+  const arrow = (title: string): string =>
+    options.sorted?.title !== title ? '' : options.sorted.descending ? '↓' : '↑';
+  const cells: (Span | string)[][] = [
+    columns.map(({title}) => bold(title + arrow(title))),
+    ...rows.map(row => columns.map(column => column.cell(row, now))),
+  ];
+  const natural = columns.map((_, at) =>
+    cells.reduce((widest, row) => Math.max(widest, textWidth(textOf(row[at] ?? ''))), 1),
+  );
+  const widths = options.width === undefined ? natural : fitted(columns, natural, options.width);
+  const last = widths.findLastIndex(Boolean);
+  return cells.map(row =>
+    row.flatMap((cell, at) => {
+      const width = widths[at];
+      if (!width) return [];
+      if (at === last) return options.width === undefined ? [cell] : fit([cell], width);
+      return [...fit([cell], width), '  '];
+    }),
+  );
+}
