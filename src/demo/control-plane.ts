@@ -1,0 +1,238 @@
+// A real, throw-away control plane on loopback: etcd, kube-apiserver and kube-controller-manager.
+import {generateKeyPair} from 'node:crypto';
+import {closeSync, openSync, readFileSync, writeFileSync} from 'node:fs';
+import {tmpdir} from 'node:os';
+import {basename, join} from 'node:path';
+import {promisify} from 'node:util';
+import getPort from 'get-port';
+import {stringify} from 'yaml';
+import {type Client, createClient} from '../cluster/client.ts';
+import type {Secrets} from '../cluster/exec-plugin.ts';
+import {resolveConnection} from '../cluster/kubeconfig.ts';
+import {Failure} from '../model/failure.ts';
+import {pathOf} from '../model/ref.ts';
+import {create, waitFor} from './api.ts';
+import {type Binaries, type BinaryOptions, findBinaries, type Part} from './binaries.ts';
+import {kubeadmObjects, SERVICE_RANGE} from './kubeadm-objects.ts';
+import {base64} from './manifests.ts';
+import {createAuthority, issueCertificate, type KeyPair} from './pki.ts';
+import {createWorkspace, type Program, type Workspace} from './workspace.ts';
+
+/** No kubelet runs here, so the controllers that would give up on Nodes and their pods stay off. */
+export const CONTROLLERS = '*,bootstrapsigner,tokencleaner,-nodelifecycle,-podgc';
+
+export type Settings = {
+  /** The value of kube-controller-manager's --controllers. */
+  controllers?: string;
+  /** Each as `--name=value`, in place of any default of that name. */
+  apiServerFlags?: string[];
+};
+export type ControlPlaneOptions = BinaryOptions & Settings & {context?: string};
+
+export type ControlPlane = {
+  /** The path of an administrator's kubeconfig. */
+  kubeconfig: string;
+  folder: string;
+  bin: string;
+  server: string;
+  gitVersion: string;
+  minor: number;
+  ca: KeyPair;
+  /** An administrator's. */
+  client: Client;
+  /** Returns the path of a new kubeconfig for these credentials. */
+  writeKubeconfig(secrets: Secrets, namespace?: string): string;
+  stop(part: Part): Promise<void>;
+  /** Starts or restarts a part, with its data. The overrides hold for this start only. */
+  start(part: Part, overrides?: Settings): Promise<void>;
+  close(): Promise<void>;
+};
+
+type Layout = {folder: string; apiPort: number; etcdPort: number; peerPort: number; controllersConfig: string};
+
+const HOST = '127.0.0.1';
+
+function flagsOf(part: Part, layout: Layout, settings: Settings): string[] {
+  const file = (name: string): string => join(layout.folder, name);
+  const etcd = `http://${HOST}:${layout.etcdPort}`;
+  const flags = {
+    etcd: {
+      'data-dir': file('etcd'),
+      'unsafe-no-fsync': true,
+      'quota-backend-bytes': 4 * 2 ** 30,
+      'listen-client-urls': etcd,
+      'advertise-client-urls': etcd,
+      'listen-peer-urls': `http://${HOST}:${layout.peerPort}`,
+      // A single member has no one to wait for in an election.
+      'heartbeat-interval': 20,
+      'election-timeout': 200,
+    },
+    apiserver: {
+      'etcd-servers': etcd,
+      'bind-address': HOST,
+      'advertise-address': HOST,
+      'secure-port': layout.apiPort,
+      'endpoint-reconciler-type': 'none',
+      'service-cluster-ip-range': SERVICE_RANGE,
+      'kubelet-preferred-address-types': 'InternalIP',
+      'authorization-mode': 'Node,RBAC',
+      'enable-bootstrap-token-auth': true,
+      'enable-admission-plugins': 'NodeRestriction',
+      'allow-privileged': true,
+      'client-ca-file': file('ca.crt'),
+      'tls-cert-file': file('apiserver.crt'),
+      'tls-private-key-file': file('apiserver.key'),
+      'service-account-key-file': file('sa.key'),
+      'service-account-signing-key-file': file('sa.key'),
+      'service-account-issuer': 'https://kubernetes.default.svc',
+    },
+    controllers: {
+      kubeconfig: layout.controllersConfig,
+      'secure-port': 0,
+      'leader-elect': false,
+      'use-service-account-credentials': true,
+      'kube-api-qps': 200,
+      'kube-api-burst': 400,
+      controllers: settings.controllers ?? CONTROLLERS,
+      'cluster-signing-cert-file': file('ca.crt'),
+      'cluster-signing-key-file': file('ca.key'),
+      'root-ca-file': file('ca.crt'),
+      'service-account-private-key-file': file('sa.key'),
+      // It creates this folder, by default under /usr/libexec.
+      'flex-volume-plugin-dir': file('volume-plugins'),
+    },
+  }[part];
+  const extra = (part === 'apiserver' && settings.apiServerFlags) || [];
+  const defaults = Object.entries(flags).filter(([name]) => !extra.some(flag => flag.startsWith(`--${name}=`)));
+  return [...defaults.map(([name, value]) => `--${name}=${value}`), ...extra];
+}
+
+function kubeconfigText(context: string, server: string, ca: string, secrets: Secrets, namespace?: string): string {
+  const {token, cert, key} = secrets;
+  const user = {token, 'client-certificate-data': cert && base64(cert), 'client-key-data': key && base64(key)};
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': context,
+    contexts: [{name: context, context: {cluster: context, user: context, namespace}}],
+    clusters: [{name: context, cluster: {server, 'certificate-authority-data': base64(ca)}}],
+    users: [{name: context, user}],
+  };
+  return stringify(config, {lineWidth: 0});
+}
+
+async function writeKeys(folder: string): Promise<KeyPair> {
+  const accounts = promisify(generateKeyPair)('rsa', {modulusLength: 2048});
+  const ca = await createAuthority('kubernetes');
+  const serving = await issueCertificate(ca, {commonName: 'kube-apiserver', sans: [HOST, 'localhost']});
+  const files = {
+    'ca.crt': ca.cert,
+    'ca.key': ca.key,
+    'apiserver.crt': serving.cert,
+    'apiserver.key': serving.key,
+    'sa.key': (await accounts).privateKey.export({type: 'pkcs1', format: 'pem'}),
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text, {mode: 0o600});
+  return ca;
+}
+
+function isEnabled(controller: string, {controllers = CONTROLLERS}: Settings): boolean {
+  const names = controllers.split(',');
+  return names.includes(controller) || (names.includes('*') && !names.some(name => name.startsWith(`-${controller}`)));
+}
+
+async function launch(workspace: Workspace, binaries: Binaries, options: ControlPlaneOptions): Promise<ControlPlane> {
+  const {folder} = workspace;
+  const port = (): Promise<number> => getPort({host: HOST});
+  const ports = {apiPort: await port(), etcdPort: await port(), peerPort: await port()};
+  const server = `https://${HOST}:${ports.apiPort}`;
+  const ca = await writeKeys(folder);
+  let written = 0;
+  function writeKubeconfig(secrets: Secrets, namespace?: string): string {
+    const path = join(folder, written++ ? `kubeconfig-${written}` : 'kubeconfig');
+    const text = kubeconfigText(options.context ?? 'gatehouse-local', server, ca.cert, secrets, namespace);
+    writeFileSync(path, text, {mode: 0o600});
+    return path;
+  }
+  const admin = await issueCertificate(ca, {commonName: 'kubernetes-admin', organizations: ['system:masters']});
+  const kubeconfig = writeKubeconfig(admin);
+  const controllersConfig = writeKubeconfig(await issueCertificate(ca, {commonName: 'system:kube-controller-manager'}));
+  // An empty environment, so that no proxy setting applies.
+  const client = createClient(resolveConnection({kubeconfig, env: {}}), {env: {}});
+  const programs = new Map<Part, Program>();
+  const logOf = (part: Part): string => join(folder, `${part}.log`);
+
+  function until(what: string, path: string, accept = (_body: string) => true): Promise<unknown> {
+    return waitFor(`gave up waiting for ${what}; is this machine overloaded?`, async () => {
+      for (const [part, program] of programs) {
+        if (program.running()) continue;
+        const last = readFileSync(logOf(part), 'utf8').trim().split('\n').at(-1);
+        throw new Failure(`${basename(binaries[part])} stopped (${await program.ended}): ${last}`);
+      }
+      return client.text({path, once: true, accept: '*/*'}).then(accept, () => false);
+    });
+  }
+
+  async function stop(part: Part): Promise<void> {
+    const program = programs.get(part);
+    programs.delete(part);
+    await program?.kill();
+  }
+
+  async function start(part: Part, overrides: Settings = {}): Promise<void> {
+    await stop(part);
+    const log = openSync(logOf(part), 'a');
+    const flags = flagsOf(part, {folder, controllersConfig, ...ports}, {...options, ...overrides});
+    // etcd before 3.5 runs on Arm only when told to.
+    const env = process.arch === 'arm64' ? {ETCD_UNSUPPORTED_ARCH: 'arm64'} : {};
+    programs.set(part, workspace.run(binaries[part], flags, {cwd: folder, env, stdio: ['ignore', log, log]}));
+    closeSync(log);
+    if (part !== 'controllers' && programs.has('apiserver')) await until('the API server', '/readyz');
+  }
+
+  options.onProgress?.('Starting etcd and kube-apiserver');
+  await start('etcd');
+  await start('apiserver');
+  options.onProgress?.('Starting kube-controller-manager');
+  await start('controllers');
+  const {gitVersion} = await client.json<{gitVersion: string}>({path: '/version'});
+  const minor = Number(gitVersion.split('.')[1]);
+  for (const name of ['kube-system', 'kube-public'])
+    await until(`namespace ${name}`, pathOf({kind: 'Namespace', name}));
+  await Promise.all(kubeadmObjects({server, ca: ca.cert, gitVersion, minor}).map(object => create(client, object)));
+  if (isEnabled('serviceaccount', options))
+    await until('the default account', pathOf({kind: 'ServiceAccount', namespace: 'default', name: 'default'}));
+  // `admin` gathers `edit`, which gathers `view`, and only `view` names pod logs.
+  if (isEnabled('clusterrole-aggregation', options))
+    await until('role aggregation', pathOf({kind: 'ClusterRole', name: 'admin'}), body => body.includes('"pods/log"'));
+
+  function close(): Promise<void> {
+    client.close();
+    return workspace.close();
+  }
+  return {
+    kubeconfig,
+    folder,
+    bin: binaries.bin,
+    server,
+    gitVersion,
+    minor,
+    ca,
+    client,
+    writeKubeconfig,
+    stop,
+    start,
+    close,
+  };
+}
+
+export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
+  const binaries = await findBinaries(options);
+  const workspace = createWorkspace(join(options.env.TMPDIR || tmpdir(), 'gatehouse-'));
+  try {
+    return await launch(workspace, binaries, options);
+  } catch (error) {
+    await workspace.close();
+    throw error;
+  }
+}

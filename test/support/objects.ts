@@ -1,0 +1,9 @@
+import {withObjects} from '../../src/model/overlay.ts';
+import type {Manifest} from '../../src/model/ref.ts';
+import {emptyState, LOADED, type State} from '../../src/model/state.ts';
+
+export * from '../../src/demo/manifests.ts';
+
+/** A fully read cluster that holds just these objects. As on a cluster, no slice says where they came from. */
+export const stateWith = (...manifests: (Manifest | Manifest[])[]): State =>
+  withObjects({...emptyState(LOADED), origins: emptyState({is: 'absent'}).origins}, manifests.flat());
