@@ -5,13 +5,25 @@ import {dryRun, redactedObject} from '../cluster/objects.ts';
 import {tryToken} from '../cluster/probes/join.ts';
 import {reviewAccess} from '../cluster/reviews.ts';
 import {Failure} from '../model/failure.ts';
+import {LISTED_KINDS, specOf} from '../model/kinds.ts';
+import type {Plan} from '../model/plan.ts';
 import {type Session, whyNoWrites} from '../model/session.ts';
-import {only} from '../model/state.ts';
+import {only, type State} from '../model/state.ts';
 import {stateFolder} from './records.ts';
 import {missingRights} from './rights.ts';
 import {applyPlan} from './runner.ts';
 
 export type SessionOptions = ConnectOptions & ClientOptions & LiveOptions;
+
+/** Preconditions guard the objects written, but not the rest of what the plan was judged on. */
+function whyOutOfDate(state: State, {steps}: Plan): string | undefined {
+  for (const kind of LISTED_KINDS) {
+    const {coverage} = state[kind];
+    if (coverage.is === 'stale' && steps.some(({target}) => target.kind === specOf(kind).object))
+      return `nothing was written, because what is shown is stale: ${coverage.why}`;
+  }
+  return undefined;
+}
 
 /** A cluster as commands and panes see it: its data, its probes, and the runner. */
 export function liveSession(options: SessionOptions): Session {
@@ -38,7 +50,7 @@ export function liveSession(options: SessionOptions): Session {
       tryToken: token => tryToken(client, token),
       missingRights: plan => missingRights(client, plan),
       async apply(plan, progress) {
-        const reason = whyNoWrites(session);
+        const reason = whyNoWrites(session) ?? whyOutOfDate(session.state(), plan);
         if (reason) throw new Failure(reason, 1);
         const identity = only((await session.load(['self'])).self)?.username ?? 'unknown';
         const actor = {context: session.context, server: session.address, identity};

@@ -3,7 +3,7 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import type {V1CertificateSigningRequest} from '@kubernetes/client-node';
 import equal from 'fast-deep-equal';
 import type {Client} from '../cluster/client.ts';
-import {ApiError, hasStatus, ignoring} from '../cluster/errors.ts';
+import {ApiError, hasStatus, ignoring, replyWasLost} from '../cluster/errors.ts';
 import {metadataAs} from '../cluster/list.ts';
 import {certificatesInBase64} from '../model/certificates.ts';
 import {Failure, messageOf} from '../model/failure.ts';
@@ -14,7 +14,8 @@ import {recreatable, saveManifest} from './records.ts';
 export type Result = Omit<Outcome, 'step'>;
 export type Context = {
   client: Client;
-  folder: string /** Until when to wait for a signer. */;
+  folder: string;
+  /** Until when to wait for a signer. */
   signerDeadline(): number;
 };
 
@@ -49,10 +50,13 @@ async function lookUp(client: Client, ref: Ref<ObjectKind>): Promise<Manifest | 
 }
 
 /** Nothing has been written if this fails, whatever the reason. */
-async function fetchAsShown(client: Client, target: Target): Promise<Manifest> {
-  const object = await lookUp(client, target).catch(error => {
-    throw hasStatus(error, 401, 403) ? error : new Failure(messageOf(error));
+const lookUpFirst = (client: Client, ref: Ref<ObjectKind>): Promise<Manifest | undefined> =>
+  lookUp(client, ref).catch(error => {
+    throw hasStatus(error, 401, 403) ? error : new Failure(`not done: ${messageOf(error)}`);
   });
+
+async function fetchAsShown(client: Client, target: Target): Promise<Manifest> {
+  const object = await lookUpFirst(client, target);
   if (!object) throw new ApiError(404, 'gone');
   if (!equal(preconditions(target), preconditions(object.metadata as Target))) throw new ApiError(409, 'changed');
   return object;
@@ -119,7 +123,10 @@ const valueAt = (object: unknown, pointer: string): unknown =>
   pointer
     .split('/')
     .slice(1)
-    .reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key.replaceAll('~1', '/')], object);
+    .reduce(
+      (value, key) => (value as Record<string, unknown> | undefined)?.[key.replaceAll('~1', '/').replaceAll('~0', '~')],
+      object,
+    );
 
 const patch: Operation<StepOf<'patch'>> = {
   async send(step, {client}) {
@@ -144,7 +151,12 @@ const patch: Operation<StepOf<'patch'>> = {
   },
   async check(step, {client}) {
     const object = await lookUp(client, step.target);
-    return step.patch.every(({path, value}) => equal(valueAt(object, path), value))
+    // An operation that a later one builds on, such as adding an empty map, leaves no value of its own to compare.
+    const final = step.patch.filter(
+      ({path}, at) => !step.patch.slice(at + 1).some(later => `${later.path}/`.startsWith(`${path}/`)),
+    );
+    return object?.metadata.uid === step.target.uid &&
+      final.every(({path, value}) => equal(valueAt(object, path), value))
       ? verified('the change is stored')
       : undefined;
   },
@@ -152,6 +164,9 @@ const patch: Operation<StepOf<'patch'>> = {
 
 const creation: Operation<StepOf<'create'>> = {
   async send({target, body}, {client}) {
+    // Otherwise an object that was there before would pass for the result of a write whose reply is lost.
+    if (await lookUpFirst(client, target).catch(ignoring(403)))
+      throw new ApiError(422, `the ${target.kind} already exists`);
     await create(client, target, body).catch(error => {
       throw hasStatus(error, 409) ? new ApiError(422, error.message) : error;
     });
@@ -171,13 +186,16 @@ const recreation: Operation<StepOf<'recreate'>> = {
     const saved = saveManifest(folder, manifest);
     const halfWay = (error: unknown): Failure =>
       new Failure(`${messageOf(error)}; if the account is gone, bring it back with: kubectl create -f ${saved}`);
-    await remove(client, target).catch(error => {
-      throw error instanceof ApiError && error.status < 500 ? error : halfWay(error);
+    await remove(client, target).catch(async error => {
+      if (!replyWasLost(error)) throw error;
+      // If the deletion did happen, stopping here would leave the workload without its account.
+      const left = await lookUp(client, target).catch(() => Promise.reject(halfWay(error)));
+      if (left?.metadata.uid === target.uid) throw halfWay(error);
     });
     try {
       await create(client, target, manifest).catch(async error => {
         // A controller puts `default` back at once, without its settings.
-        const successor = hasStatus(error, 409) ? await lookUp(client, target) : undefined;
+        const successor = hasStatus(error, 409) || replyWasLost(error) ? await lookUp(client, target) : undefined;
         if (!successor || successor.metadata.uid === target.uid) throw error;
         await client.text({
           method: 'PUT',

@@ -35,7 +35,12 @@ export function logOutcome(folder: string, {context, server, identity}: Actor, {
     outcome: is,
     detail,
   };
-  writeInto(folder, 'actions.log', path => appendFileSync(path, `${JSON.stringify(line)}\n`, {mode: 0o600}));
+  // Plain ASCII, so that no name can act on the terminal of whoever reads the log.
+  const text = JSON.stringify(line).replace(
+    /[^ -~]/g,
+    unit => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  writeInto(folder, 'actions.log', path => appendFileSync(path, `${text}\n`, {mode: 0o600}));
 }
 
 /** Without what the server assigns, so that `kubectl create -f` brings it back. */

@@ -1,8 +1,9 @@
 // The only writer. It executes a confirmed Plan exactly: nothing outside it is touched, and no write is repeated.
 import pMap from 'p-map';
 import type {Client} from '../cluster/client.ts';
-import {ApiError, ConnectionError, hasStatus} from '../cluster/errors.ts';
+import {ApiError, hasStatus, replyWasLost} from '../cluster/errors.ts';
 import {CONCURRENCY} from '../cluster/list.ts';
+import {withoutValues} from '../cluster/objects.ts';
 import {groupBy, sortBy} from '../model/collections.ts';
 import {messageOf} from '../model/failure.ts';
 import type {Outcome, Plan, Step} from '../model/plan.ts';
@@ -12,15 +13,8 @@ import {type Actor, logOutcome} from './records.ts';
 
 const SIGNER_PATIENCE = 5000;
 
-function replyWasLost(error: unknown): boolean {
-  if (error instanceof ConnectionError) return !error.neverSent;
-  return (
-    hasStatus(error, 502, 503, 504) ||
-    (error instanceof ApiError && error.status >= 500 && !error.message.includes('webhook'))
-  );
-}
-
 function rejection(error: unknown): Result {
+  if (error instanceof ApiError && !error.fromApiServer) return {is: 'failed', detail: `not done: ${error.message}`};
   if (hasStatus(error, 409))
     return {
       is: 'conflict',
@@ -78,6 +72,7 @@ export async function applyPlan(
       step,
       ...(stop?.aborted ? {is: 'skipped', detail: 'stopped before it was sent'} : await perform(step, context)),
     };
+    if (step.op === 'create') outcome.detail = withoutValues(outcome.detail, step.body);
     signerIsSlow ||= outcome.is === 'unverified';
     try {
       if (outcome.is !== 'skipped') logOutcome(log.folder, log.actor, outcome);

@@ -1,5 +1,6 @@
 // Requests to one API server. The client library builds an agent for each request and rebuilds every object it
 // receives, so lists and watches use node:https directly.
+import {setMaxListeners} from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import {pipeline, type Readable} from 'node:stream';
@@ -8,7 +9,7 @@ import {createGunzip} from 'node:zlib';
 import {lazy} from '../model/collections.ts';
 import {Failure} from '../model/failure.ts';
 import {type CredentialOptions, type Credentials, createCredentials} from './credentials.ts';
-import {ApiError, apiError, ConnectionError, connectionError, unauthorized} from './errors.ts';
+import {ApiError, apiError, ConnectionError, connectionError, unauthorized, webPageError} from './errors.ts';
 import type {Secrets} from './exec-plugin.ts';
 import {addressOf, authorityOf, type Connection} from './kubeconfig.ts';
 import {agentFor, hostOf, proxyFor} from './proxy.ts';
@@ -41,6 +42,10 @@ export type Client = {
   stream(request: Request): Promise<Readable>;
   /** By the server's clock, once a reply has shown it. */
   now(): number;
+  /** Closes the pooled connections, which an outage may have left dead without saying so. */
+  dropIdle(): void;
+  /** Cuts the reads under way, which then go on over new connections. Writes are left alone. */
+  restartReads(): void;
   close(): void;
 };
 
@@ -51,6 +56,8 @@ const REVIEW = /^\/apis\/auth(entication|orization)\.k8s\.io\/\w+\/\w+reviews$/;
 
 const changesNothing = ({method, path, query}: Request): boolean =>
   !method || REVIEW.test(path) || query?.dryRun === 'All';
+
+const isRepeatable = ({method, path}: Request): boolean => !method || REVIEW.test(path);
 
 export const backoff = (attempt: number, longest = 4000): number =>
   Math.min(longest, 200 * 2 ** attempt) * (0.5 + Math.random() / 2);
@@ -86,8 +93,12 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
   const agent = lazy(() => agentFor(server, proxy));
   const ca = authorityOf(cluster);
   const credentials = createCredentials(connection, options);
-  const open = new Set<http.ClientRequest>();
-  let closed = false;
+  const open = new Map<http.ClientRequest, Request>();
+  const closing = new AbortController();
+  const closed = closing.signal;
+  setMaxListeners(0, closed);
+  const withPool = (use: (pool: http.Agent) => void): void => void agent().then(use, () => {});
+  const closedError = (): Failure => new ConnectionError(`the connection to ${address} is closed`, true);
   let clockAhead = 0;
 
   function noteClock(date: string | undefined, sentAt: number): void {
@@ -126,7 +137,7 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
         ...(!request.as && impersonation(connection)),
       },
     };
-    if (closed) throw new ConnectionError(`the connection to ${address} is closed`, true);
+    if (closed.aborted) throw closedError();
     return new Promise((resolve, reject) => {
       const sentAt = Date.now();
       const patience = request.patience ?? options.timeout ?? 30_000;
@@ -144,7 +155,7 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
       };
       // The socket's own timeout does not cover connecting.
       const unanswered = setTimeout(giveUp, patience);
-      open.add(outgoing);
+      open.set(outgoing, request);
       outgoing.setTimeout(patience, giveUp).on('error', reject);
       outgoing.on('close', () => {
         clearTimeout(unanswered);
@@ -157,9 +168,9 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
   async function send<T>(request: Request, read: (body: Readable) => Promise<T>): Promise<T> {
     if (options.readOnly && !changesNothing(request)) throw new Failure('read-only mode sends no write', 1);
     for (let attempt = 1; ; attempt++) {
+      if (closed.aborted) throw closedError();
       const secrets = request.as ?? (await credentials.current());
-      const mayRetry = attempt < ATTEMPTS && !request.once && !request.signal?.aborted && !closed;
-      const repeatable = !request.method || REVIEW.test(request.path);
+      const mayRetry = attempt < ATTEMPTS && !request.once && !request.signal?.aborted && !closed.aborted;
       let wait = backoff(attempt);
       try {
         const response = await exchange(request, secrets);
@@ -170,6 +181,10 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
           headers['content-encoding'] === 'gzip'
             ? pipeline(response, createGunzip({chunkSize: 256 * 1024}), () => {})
             : response;
+        if (statusCode < 300 && headers['content-type']?.startsWith('text/html')) {
+          body.destroy();
+          throw webPageError(address);
+        }
         if (statusCode < 300) return await read(body);
         wait += Math.min(30, Number(headers['retry-after']) || 0) * 1000;
         throw apiError(statusCode, await readAll(body), address);
@@ -182,9 +197,9 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
         }
         // A 429 was not processed, so even a write may be sent again. Nothing else that writes is ever repeated.
         const passing = status >= 500 || (error instanceof ConnectionError && error.transient);
-        if (!mayRetry || !(status === 429 || (passing && repeatable))) throw error;
+        if (!mayRetry || !(status === 429 || (passing && isRepeatable(request)))) throw error;
       }
-      await sleep(wait, undefined, {signal: request.signal});
+      await sleep(wait, undefined, {signal: closed}).catch(() => {});
     }
   }
 
@@ -195,13 +210,17 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
     text: request => send(request, readAll),
     stream: request => send(request, async body => body),
     now: () => Date.now() + clockAhead,
+    dropIdle: () =>
+      withPool(pool => {
+        for (const socket of Object.values(pool.freeSockets).flat()) socket?.destroy();
+      }),
+    restartReads() {
+      for (const [outgoing, request] of open) if (isRepeatable(request)) outgoing.destroy();
+    },
     close() {
-      closed = true;
-      for (const request of open) request.destroy();
-      agent().then(
-        pool => pool.destroy(),
-        () => {},
-      );
+      closing.abort();
+      for (const outgoing of open.keys()) outgoing.destroy();
+      withPool(pool => pool.destroy());
     },
   };
 }

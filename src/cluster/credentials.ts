@@ -53,8 +53,9 @@ async function obtain(connection: Connection, {env, terminal}: CredentialOptions
 
 function checked(secrets: Secrets, connection: Connection): Secrets {
   const unusable = (what: string): Failure =>
-    new Failure(`${what} for ${addressOf(connection)}; fix user of context "${connection.context}"`);
-  if (/[^\x20-\x7e]/.test(secrets.token ?? '')) throw unusable('the token holds characters that cannot be sent');
+    new Failure(`cannot log in to ${addressOf(connection)}: ${what}; fix the user of context "${connection.context}"`);
+  if (typeof (secrets.token ?? '') !== 'string' || /[^\x20-\x7e]/.test(secrets.token ?? ''))
+    throw unusable('the token holds characters that cannot be sent');
   if (Boolean(secrets.cert) !== Boolean(secrets.key)) throw unusable('only one of client certificate and key is set');
   try {
     if (secrets.cert) createSecureContext({cert: secrets.cert, key: secrets.key});
@@ -125,7 +126,8 @@ export function createCredentials(connection: Connection, options: CredentialOpt
     reject(secrets) {
       if (!(user.exec ?? user.tokenFile ?? user['auth-provider'] ?? user['client-certificate'])) return false;
       if (secrets !== held) return true;
-      if (Date.now() - rejectedAt < RETRY_AFTER) return false;
+      // Reading a file again is free, but a plugin may open a browser.
+      if (Date.now() - rejectedAt < ((user.exec ?? user['auth-provider']) ? RETRY_AFTER : 500)) return false;
       rejectedAt = Date.now();
       renewAt = 0;
       return true;

@@ -1,9 +1,37 @@
-import {isNode, LineCounter, parseAllDocuments} from 'yaml';
+import {isAlias, isCollection, isNode, isPair, LineCounter, parseAllDocuments} from 'yaml';
 import {Failure} from '../model/failure.ts';
 
 export type YamlDocument = {value: unknown; lineOf(path: readonly (string | number)[]): number};
 
 const MAX_ALIASES = 10_000;
+const MAX_ALIASED_VALUES = 1_000_000;
+
+/**
+ * Counts what aliases would add, without expanding them. The library's own limit counts uses, so it lets through
+ * one large node used many times, and merge keys. An alias inside its own anchor adds infinitely many.
+ */
+function aliasMeter(): (root: unknown) => boolean {
+  let added = 0;
+  return root => {
+    const anchors = new Map<string, {size: number}>();
+    let aliases = 0;
+    function sizeOf(node: unknown): number {
+      if (isPair(node)) return sizeOf(node.key) + sizeOf(node.value);
+      if (isAlias(node)) {
+        const size = anchors.get(node.source)?.size ?? 1;
+        aliases++;
+        added += size;
+        return size;
+      }
+      const measured = {size: Number.POSITIVE_INFINITY};
+      if (isNode(node) && node.anchor) anchors.set(node.anchor, measured);
+      measured.size = isCollection(node) ? node.items.reduce((sum: number, item) => sum + sizeOf(item), 1) : 1;
+      return measured.size;
+    }
+    sizeOf(root);
+    return aliases <= MAX_ALIASES && added <= MAX_ALIASED_VALUES;
+  };
+}
 
 /**
  * Every non-empty document, read as kubectl reads it (YAML 1.1, so `<<` merges and `no` is false).
@@ -21,6 +49,7 @@ export function yamlDocuments(text: string, file: string): YamlDocument[] {
       tags.filter(tag => typeof tag === 'string' || (!tag.tag.endsWith(':timestamp') && tag.format !== 'TIME')),
   });
   const lineAt = (offset = 0): number => Math.max(1, lineCounter.linePos(offset).line);
+  const aliasesFit = aliasMeter();
   return documents.flatMap(document => {
     const [error] = document.errors;
     if (error)
@@ -34,14 +63,15 @@ export function yamlDocuments(text: string, file: string): YamlDocument[] {
       }
       return lineAt(document.contents?.range?.[0]);
     };
+    if (!aliasesFit(document.contents))
+      throw new Failure(
+        `${file}:${lineOf([])}: its aliases pass the limit of ${MAX_ALIASES} uses or ${MAX_ALIASED_VALUES} values, or never end; write the values out`,
+      );
     try {
-      const value: unknown = document.toJS({maxAliasCount: MAX_ALIASES});
+      const value: unknown = document.toJS({maxAliasCount: -1});
       return value === null || value === undefined ? [] : {value, lineOf};
-    } catch (cause) {
-      const problem = /Excessive alias/.test(String(cause))
-        ? `its aliases expand more than ${MAX_ALIASES} times`
-        : 'an alias or merge key has nothing to refer to';
-      throw new Failure(`${file}:${lineOf([])}: ${problem}; write the values out`);
+    } catch {
+      throw new Failure(`${file}:${lineOf([])}: an alias or merge key has nothing to refer to; write the values out`);
     }
   });
 }

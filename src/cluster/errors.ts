@@ -28,11 +28,19 @@ export class ConnectionError extends Failure {
 export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
   error instanceof ApiError && statuses.includes(error.status);
 
-/** For `.catch`: these statuses mean that there is nothing, and anything else stays an error. */
+/** Whether a write that ended in this error may have happened all the same. */
+export function replyWasLost(error: unknown): boolean {
+  if (error instanceof ConnectionError) return !error.neverSent;
+  if (!(error instanceof ApiError)) return false;
+  // A webhook that could not be called stops the write before it is stored.
+  return error.status > 500 || (error.status === 500 && !error.message.includes('webhook'));
+}
+
+/** For `.catch`: from the API server these statuses mean that there is nothing. Anything else stays an error. */
 export const ignoring =
   (...statuses: number[]) =>
   (error: unknown): undefined => {
-    if (!hasStatus(error, ...statuses)) throw error;
+    if (!hasStatus(error, ...statuses) || !error.fromApiServer) throw error;
     return undefined;
   };
 
@@ -47,8 +55,15 @@ export function apiError(status: number, body: string, address: string): ApiErro
   const said = isPage
     ? ' with a web page, so a proxy answered and not the API server'
     : body.trim() && `: ${body.trim().split('\n')[0]?.slice(0, 120)}`;
-  return new ApiError(status, `${address} answered ${status} ${STATUS_CODES[status] ?? ''}${said}`, !isPage);
+  // A proxy's 403 or 404 must not read as "you lack the right" or "it is gone".
+  const isOwn = !isPage && ([429, 500, 503].includes(status) || body.trim() === '404 page not found');
+  const next = isOwn ? '' : '; check the server address and any proxy before it';
+  return new ApiError(status, `${address} answered ${status} ${STATUS_CODES[status] ?? ''}${said}${next}`, isOwn);
 }
+
+/** Such as a proxy's login page, sent with a status that says all is well. */
+export const webPageError = (address: string): ApiError =>
+  new ApiError(502, `${address} answered with a web page; check the server address and any proxy before it`, false);
 
 export function unauthorized(address: string, {kind, expires}: Credential): ApiError {
   const ended =

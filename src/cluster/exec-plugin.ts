@@ -31,7 +31,7 @@ function execInfo(exec: ExecConfig, connection: Connection, interactive: boolean
 function credentialIn(output: string): Secrets | undefined {
   try {
     const {token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp} = JSON.parse(output).status;
-    return token || (cert && key)
+    return [token, cert, key].every(field => typeof (field ?? '') === 'string') && (token || (cert && key))
       ? {token, cert, key, expires: Date.parse(expirationTimestamp) || undefined}
       : undefined;
   } catch {
@@ -65,10 +65,10 @@ function run(exec: ExecConfig, connection: Connection, env: NodeJS.ProcessEnv, q
       if (forwarding) process.stderr.write(said);
     };
     const lingering = setTimeout(forward, FOLD_INTO_ERROR_WITHIN);
-    child.stdout?.on('data', chunk => {
+    child.stdout?.setEncoding('utf8').on('data', chunk => {
       output += chunk;
     });
-    child.stderr?.on('data', chunk => {
+    child.stderr?.setEncoding('utf8').on('data', chunk => {
       said += chunk;
       if (forwarding) process.stderr.write(chunk);
     });

@@ -6,7 +6,7 @@ import {isListed, type Kind, type ListedKind, type ProbedKind, specOf} from '../
 import type {Named} from '../model/ref.ts';
 import type {Slice} from '../model/state.ts';
 import {backoff, type Client} from './client.ts';
-import {ApiError, hasStatus} from './errors.ts';
+import {hasStatus} from './errors.ts';
 import {type Listed, type ListOptions, listKind} from './list.ts';
 import {probes, runProbe} from './probes/index.ts';
 import type {Store} from './store.ts';
@@ -14,12 +14,21 @@ import {watchScope} from './watch.ts';
 
 export type Follower = {follow(kind: Kind): void; isFollowing(kind: Kind): boolean; stop(): void};
 
-const HEARTBEAT = 3000;
-const HEARTBEAT_PATIENCE = 5000;
-const RELIST_WITHOUT_WATCH = 3000;
-const RECHECK_RIGHTS = 10_000;
-const RECHECK_ABSENT = 120_000;
+/** In milliseconds. A silent server is noticed within `heartbeat` plus `heartbeatPatience`. */
+const TIMINGS = {
+  heartbeat: 3000,
+  heartbeatPatience: 5000,
+  shortestWatch: 20_000,
+  longestBackoff: 4000,
+  relistWithoutWatch: 3000,
+  recheckRights: 10_000,
+  recheckAbsent: 120_000,
+};
+
+export type Timings = typeof TIMINGS;
+
 const MOST_WATCHES_PER_KIND = 20;
+const COST_OF_A_REQUEST = 20;
 
 function controller(): AbortController {
   const created = new AbortController();
@@ -27,11 +36,16 @@ function controller(): AbortController {
   return created;
 }
 
-export function createFollower(client: Client, store: Store, namespaces: ListOptions['namespaces']): Follower {
+export function createFollower(
+  client: Client,
+  store: Store,
+  namespaces: ListOptions['namespaces'],
+  overrides?: Partial<Timings>,
+): Follower {
+  const timings = {...TIMINGS, ...overrides};
   const followed = new Set<Kind>();
   const stopped = controller();
   const {signal} = stopped;
-  let connection = controller();
   let lastHeard = client.now();
   const pause = (milliseconds: number, until = signal): Promise<void> =>
     sleep(milliseconds, undefined, {signal: until}).catch(() => {});
@@ -49,14 +63,15 @@ export function createFollower(client: Client, store: Store, namespaces: ListOpt
   /** Resolves when it is time to list again. */
   async function keepCurrent(kind: ListedKind, {coverage, scopes}: Listed, listTook: number): Promise<void> {
     if (scopes.length === 0 || scopes.length > MOST_WATCHES_PER_KIND)
-      return pause(Math.max(coverage.is === 'absent' ? RECHECK_ABSENT : RECHECK_RIGHTS, listTook * 20));
+      return pause(Math.max(coverage.is === 'absent' ? timings.recheckAbsent : timings.recheckRights, listTook * 20));
     const round = controller();
     signal.addEventListener('abort', () => round.abort(), {signal: round.signal});
     const troubled = new Set<unknown>();
     const watches = scopes.map(scope =>
       watchScope(client, scope, {
         signal: round.signal,
-        connection: () => connection.signal,
+        shortestWatch: timings.shortestWatch,
+        longestBackoff: timings.longestBackoff,
         onEvent: ({type, object}) => store.change(kind, specOf(kind).project(object as never), type === 'DELETED'),
         onOpen() {
           troubled.delete(scope);
@@ -69,11 +84,11 @@ export function createFollower(client: Client, store: Store, namespaces: ListOpt
       }),
     );
     const rightsMayHaveGrown =
-      coverage.is === 'partial' ? [pause(Math.max(RECHECK_RIGHTS, listTook * 20), round.signal)] : [];
+      coverage.is === 'partial' ? [pause(Math.max(timings.recheckRights, listTook * 20), round.signal)] : [];
     const ended = await Promise.race([...watches, ...rightsMayHaveGrown]);
     round.abort();
     if (ended === 'expired') markTrouble(kind, 'the watch fell behind; listing again');
-    await pause(ended === 'refused' ? Math.max(RELIST_WITHOUT_WATCH, listTook * 10) : backoff(0));
+    await pause(ended === 'refused' ? Math.max(timings.relistWithoutWatch, listTook * 10) : backoff(0));
   }
 
   async function followList(kind: ListedKind): Promise<void> {
@@ -84,15 +99,17 @@ export function createFollower(client: Client, store: Store, namespaces: ListOpt
     for (let failures = 0; !signal.aborted; ) {
       try {
         const began = Date.now();
-        const listed = await listKind(client, kind, {namespaces, onPage, signal: connection.signal});
+        const listed = await listKind(client, kind, {namespaces, onPage, signal});
         store.replace(kind, listed);
         failures = 0;
+        const cost = listed.items.size + listed.requests * COST_OF_A_REQUEST;
         // The list's own map must not outlive this turn of the loop.
         listed.items = new Map();
-        await keepCurrent(kind, listed, Date.now() - began);
+        // Waits grow with the cost of a list. Its size caps that, since it may have spent its time on an outage.
+        await keepCurrent(kind, listed, Math.min(Date.now() - began, cost));
       } catch (error) {
         markTrouble(kind, error);
-        await pause(backoff(failures++));
+        await pause(backoff(failures++, timings.longestBackoff));
       }
     }
   }
@@ -119,22 +136,27 @@ export function createFollower(client: Client, store: Store, namespaces: ListOpt
         due = Date.now() + (every ?? Number.POSITIVE_INFINITY);
       } catch (error) {
         markTrouble(kind, error);
-        due = Date.now() + backoff(++failures + 1, 8000);
+        due = Date.now() + backoff(++failures + 1, 2 * timings.longestBackoff);
       }
     }
   }
 
   async function heartbeat(): Promise<void> {
-    while (!signal.aborted) {
-      await pause(HEARTBEAT);
+    for (let wasDown = false; !signal.aborted; ) {
+      await pause(wasDown ? timings.heartbeat / 3 : timings.heartbeat);
       try {
-        await client.text({path: '/version', patience: HEARTBEAT_PATIENCE, once: true, signal});
+        await client.text({path: '/version', patience: timings.heartbeatPatience, once: true, signal}).catch(error => {
+          // Being refused this one path is a sign of life too.
+          if (!hasStatus(error, 403, 404, 429)) throw error;
+        });
         lastHeard = client.now();
+        // Only now: on a server that is merely slow, cutting reads at each missed beat would let none finish.
+        if (wasDown) client.restartReads();
+        wasDown = false;
       } catch (error) {
-        if (error instanceof ApiError && error.fromApiServer && !hasStatus(error, 401, 502, 503)) continue;
+        wasDown = true;
         for (const kind of followed) if (isListed(kind) || probes[kind].every) markTrouble(kind, error);
-        connection.abort();
-        connection = controller();
+        client.dropIdle();
       }
     }
   }

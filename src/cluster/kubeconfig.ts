@@ -78,6 +78,9 @@ export type Connection = {
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** YAML reads a name like 2024 as a number. */
+const nameOf = (value: unknown): string => (typeof value === 'object' ? '' : String(value ?? ''));
+
 function filesFor({kubeconfig, env}: ConnectOptions): string[] {
   if (kubeconfig) return [kubeconfig];
   const listed = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(env.HOME ?? homedir(), '.kube', 'config')];
@@ -90,13 +93,13 @@ export function loadKubeconfig(options: ConnectOptions): Kubeconfig {
   for (const file of merged.files) {
     const config = yamlDocuments(readText(file, 'the kubeconfig'), file)[0]?.value ?? {};
     if (!isRecord(config)) throw new Failure(`${file} is not a kubeconfig; point --kubeconfig or KUBECONFIG at one`);
-    if (config['current-context']) merged.currentContext ??= String(config['current-context']);
+    if (config['current-context']) merged.currentContext ??= nameOf(config['current-context']);
     for (const part of ['cluster', 'user', 'context'] as const) {
       const entries = config[`${part}s`] ?? [];
       if (!Array.isArray(entries)) throw new Failure(`${file}: "${part}s" must be a list; fix the kubeconfig`);
       for (const named of entries.filter(isRecord)) {
         const entry = isRecord(named[part]) ? named[part] : {};
-        if (!merged[part].has(String(named.name))) merged[part].set(String(named.name), {entry, file});
+        if (!merged[part].has(nameOf(named.name))) merged[part].set(nameOf(named.name), {entry, file});
       }
     }
   }
@@ -106,21 +109,25 @@ export function loadKubeconfig(options: ConnectOptions): Kubeconfig {
 const TEXT_FIELDS =
   /^(server|certificate-authority.*|tls-server-name|proxy-url|client-.*|token|tokenFile|username|password|as|as-uid)$/;
 const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
-const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(item => typeof item === 'string');
+/** A NUL fits in no path, argument or header. */
+const isText = (value: unknown): boolean => typeof value === 'string' && !value.includes('\0');
+const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+const isVariable = (value: unknown): boolean => isRecord(value) && isText(value.name) && isText(nameOf(value.value));
 
 function wellTyped(field: string, value: unknown): boolean {
-  if (TEXT_FIELDS.test(field)) return typeof value === 'string';
+  if (TEXT_FIELDS.test(field)) return isText(value);
   if (field === 'as-groups') return isTexts(value);
+  if (field === 'as-user-extra') return isRecord(value) && Object.values(value).every(isTexts);
   if (field === 'extensions') return Array.isArray(value) && value.every(isRecord);
   if (field === 'auth-provider') return isRecord(value);
   if (field !== 'exec') return true;
   const {command, args, env} = isRecord(value) ? value : ({} as Record<string, unknown>);
   return (
-    typeof command === 'string' &&
+    isText(command) &&
     command !== '' &&
     isTexts(args ?? []) &&
     Array.isArray(env ?? []) &&
-    ((env ?? []) as unknown[]).every(isRecord)
+    ((env ?? []) as unknown[]).every(isVariable)
   );
 }
 
@@ -152,9 +159,7 @@ function exposedFiles(user: UserEntry, kubeconfigFile: string | undefined): stri
   const files = [holdsSecret && kubeconfigFile, user['client-key'], user.tokenFile].filter(
     file => typeof file === 'string',
   );
-  return process.platform === 'win32'
-    ? []
-    : files.filter(file => (statSync(file, {throwIfNoEntry: false})?.mode ?? 0) & 0o044);
+  return process.platform === 'win32' ? [] : files.filter(file => existsSync(file) && statSync(file).mode & 0o044);
 }
 
 function inCluster({
@@ -186,19 +191,19 @@ function fromContext(config: Kubeconfig, name: string | undefined): Connection {
   const context = config.context.get(name)?.entry;
   if (!context)
     throw new Failure(`context "${name}" is not in ${config.files.join(', ')}; pass another with --context (${known})`);
-  const definedCluster = config.cluster.get(String(context.cluster));
+  const definedCluster = config.cluster.get(nameOf(context.cluster));
   if (!definedCluster)
     throw new Failure(
-      `context "${name}" names cluster "${context.cluster}", which the kubeconfig does not define; fix the context`,
+      `context "${name}" names cluster "${nameOf(context.cluster)}", which the kubeconfig does not define; fix the context`,
     );
-  const definedUser = config.user.get(String(context.user));
+  const definedUser = config.user.get(nameOf(context.user));
   if (context.user && !definedUser)
     throw new Failure(
-      `context "${name}" names user "${context.user}", which the kubeconfig does not define; fix the context`,
+      `context "${name}" names user "${nameOf(context.user)}", which the kubeconfig does not define; fix the context`,
     );
   const cluster = resolved(definedCluster);
   const user = definedUser ? resolved(definedUser) : {};
-  const namespace = context.namespace ? String(context.namespace) : undefined;
+  const namespace = nameOf(context.namespace) || undefined;
   return {
     context: name,
     server: serverUrl(cluster, name),
@@ -218,6 +223,9 @@ export function resolveConnection(options: ConnectOptions): Connection {
   if (options.asGroups?.length) user['as-groups'] = options.asGroups;
   if (user['as-groups']?.length && !user.as)
     throw new Failure('--as-group needs --as: the server cannot impersonate a group without a user');
+  const impersonated = [user.as, user['as-uid'], user['as-groups'], Object.values(user['as-user-extra'] ?? {})].flat(2);
+  if (impersonated.some(name => /\p{Cc}/u.test(name ?? '')))
+    throw new Failure('a name to impersonate holds a control character; fix --as, --as-group or the kubeconfig');
   return {...connection, user};
 }
 

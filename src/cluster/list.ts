@@ -4,10 +4,11 @@ import {apiPath, keyOf, type Named, type Resource, resources} from '../model/ref
 import {type Coverage, LOADED, type Slice} from '../model/state.ts';
 import type {Client, Request} from './client.ts';
 import {ApiError, hasStatus, ignoring} from './errors.ts';
+import {addressOf} from './kubeconfig.ts';
 
 /** One request's worth of a kind, and where a watch of it starts. */
 export type Scope = {request: Request; resourceVersion: string};
-export type Listed = Slice<Named> & {scopes: Scope[]};
+export type Listed = Slice<Named> & {scopes: Scope[]; requests: number};
 
 export type ListOptions = {
   /** Where to try when the whole cluster is forbidden. */
@@ -80,10 +81,10 @@ async function listScope(
       options.onPage?.(items);
     };
   });
-  return {items, coverage: LOADED, scopes: [{request, resourceVersion}]};
+  return {items, coverage: LOADED, scopes: [{request, resourceVersion}], requests: 1};
 }
 
-const nothing = (coverage: Coverage): Listed => ({items: new Map(), coverage, scopes: []});
+const nothing = (coverage: Coverage, requests = 1): Listed => ({items: new Map(), coverage, scopes: [], requests});
 
 /** For a user who may read the one object, as kubeadm's roles allow, but not list it. */
 async function getByName(client: Client, spec: KindSpec): Promise<Listed> {
@@ -93,7 +94,7 @@ async function getByName(client: Client, spec: KindSpec): Promise<Listed> {
   };
   const raw = await client.json<object>(request).catch(ignoring(404));
   const items = raw ? [spec.project(raw as never)] : [];
-  return {items: new Map(items.map(item => [keyOf(item), item])), coverage: LOADED, scopes: []};
+  return {items: new Map(items.map(item => [keyOf(item), item])), coverage: LOADED, scopes: [], requests: 1};
 }
 
 async function listWherePermitted(
@@ -114,12 +115,13 @@ async function listWherePermitted(
     {concurrency: CONCURRENCY},
   );
   const namespaces = candidates.filter((_, at) => parts[at]);
-  if (namespaces.length === 0) return nothing({is: 'forbidden', why});
+  if (namespaces.length === 0) return nothing({is: 'forbidden', why}, candidates.length);
   const shown = namespaces.length > 4 ? `${namespaces.length} namespaces` : namespaces.join(', ');
   return {
     items: new Map(parts.flatMap(part => [...(part?.items ?? [])])),
     coverage: {is: 'partial', namespaces, why: `${why}; only ${shown} could be read`},
     scopes: parts.flatMap(part => part?.scopes ?? []),
+    requests: candidates.length,
   };
 }
 
@@ -138,7 +140,11 @@ export async function listKind(client: Client, kind: ListedKind, options: ListOp
           return listWherePermitted(client, spec, version, options);
       } else if (!versions) {
         // Every supported release serves this kind, so the address is not an API server's.
-        throw new ApiError(404, `${error.message}; check the server address in the kubeconfig`, false);
+        throw new ApiError(
+          404,
+          `${addressOf(client.connection)} does not serve the Kubernetes API; check the server address in the kubeconfig`,
+          false,
+        );
       }
     }
   }

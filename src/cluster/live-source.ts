@@ -1,16 +1,17 @@
 import pMap from 'p-map';
 import {unique} from '../model/collections.ts';
 import {isListed, type Kind, specOf} from '../model/kinds.ts';
+import type {Named} from '../model/ref.ts';
 import type {Source} from '../model/session.ts';
-import {itemsOf, type State} from '../model/state.ts';
+import {itemsOf, type Slice, type State} from '../model/state.ts';
 import type {Client} from './client.ts';
 import {ApiError} from './errors.ts';
-import {createFollower} from './follow.ts';
+import {createFollower, type Timings} from './follow.ts';
 import {CONCURRENCY, listKind} from './list.ts';
 import {probes, runProbe} from './probes/index.ts';
 import {createStore} from './store.ts';
 
-export type LiveOptions = {namespace?: string; onProgress?(kind: Kind, read: number): void};
+export type LiveOptions = {namespace?: string; timings?: Partial<Timings>; onProgress?(kind: Kind, read: number): void};
 
 export function liveSource(client: Client, options: LiveOptions = {}): Source {
   const store = createStore();
@@ -25,7 +26,13 @@ export function liveSource(client: Client, options: LiveOptions = {}): Source {
     );
   }
 
-  const follower = createFollower(client, store, namespaces);
+  const follower = createFollower(client, store, namespaces, options.timings);
+
+  /** A watch that began during the read has newer data, which must not be overwritten. */
+  function settle(kind: Kind, slice: Slice<Named>): void {
+    const isWatched = isListed(kind) && follower.isFollowing(kind) && store.state()[kind].coverage.is !== 'loading';
+    if (!isWatched) store.replace(kind, slice);
+  }
 
   async function read(kind: Kind): Promise<void> {
     const onPage = (items: ReadonlyMap<string, unknown>): void => options.onProgress?.(kind, items.size);
@@ -33,11 +40,11 @@ export function liveSource(client: Client, options: LiveOptions = {}): Source {
       const slice = isListed(kind)
         ? await listKind(client, kind, {namespaces, onPage})
         : await runProbe(kind, {client, state: await load(probes[kind].needs ?? []), onProgress: onPage});
-      store.replace(kind, slice);
+      settle(kind, slice);
     } catch (error) {
       // One kind's trouble is a gap; a refused login, a proxy's page or no connection leaves nothing to answer from.
       if (!(error instanceof ApiError) || error.status === 401 || (!error.fromApiServer && !answered())) throw error;
-      store.replace(kind, {items: new Map(), coverage: {is: 'failed', why: error.message}});
+      settle(kind, {items: new Map(), coverage: {is: 'failed', why: error.message}});
     }
   }
 

@@ -29,13 +29,11 @@ function documentsIn({file, text}: InputFile): YamlDocument[] {
 }
 
 /** As the server reads it: a null field is an absent one, and a null among strings is the empty string. */
-function withoutNulls(value: unknown, within: unknown[] = []): unknown {
+function withoutNulls(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  if (within.includes(value)) throw new RangeError('an alias refers to a node that contains it');
-  const inner = (child: unknown): unknown => withoutNulls(child, [...within, value]);
-  if (Array.isArray(value)) return value.map(item => inner(item ?? ''));
+  if (Array.isArray(value)) return value.map(item => withoutNulls(item ?? ''));
   return Object.fromEntries(
-    Object.entries(value).flatMap(([key, field]) => (field === null ? [] : [[key, inner(field)]])),
+    Object.entries(value).flatMap(([key, field]) => (field === null ? [] : [[key, withoutNulls(field)]])),
   );
 }
 
@@ -49,7 +47,7 @@ function objectsIn(document: YamlDocument, input: InputFile, namespace: string):
     try {
       manifest = withoutNulls({...raw, metadata: raw.metadata ?? {}}) as Manifest;
     } catch {
-      fail(path, 'an alias refers to a node that contains it; write the values out');
+      fail(path, 'it is nested too deeply to be a Kubernetes object; check the input');
     }
     if (
       !isObjectKind(manifest.kind) ||

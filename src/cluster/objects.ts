@@ -30,7 +30,8 @@ function withDataOnly(object: Manifest): Manifest {
 }
 
 /** A webhook may quote the Secret in its refusal. */
-function withoutValues(text: string, secret: Manifest): string {
+export function withoutValues(text: string, object: Manifest): string {
+  const secret = withDataOnly(object);
   const values =
     secret.kind === 'Secret'
       ? Object.values(secret.data ?? {}).flatMap(value => [

@@ -1,6 +1,7 @@
 import {setTimeout as sleep} from 'node:timers/promises';
 import {backoff, type Client} from './client.ts';
-import {ApiError, hasStatus} from './errors.ts';
+import {ApiError, connectionError, hasStatus} from './errors.ts';
+import {addressOf} from './kubeconfig.ts';
 import {metadataAs, type Scope} from './list.ts';
 
 export type WatchEvent = {type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: unknown};
@@ -9,21 +10,17 @@ export type Watcher = {
   onEvent(event: WatchEvent): void;
   onOpen(): void;
   onTrouble(error: unknown): void;
-  /** Aborts when the current connection is known to be dead. */
-  connection(): AbortSignal;
+  /** A connection can go silent without closing. Asking the server to end each watch soon shows when one has. */
+  shortestWatch: number;
+  longestBackoff: number;
   signal: AbortSignal;
 };
 
-/** A connection can go silent without closing. Asking the server to end each watch soon shows when one has. */
-const SHORTEST_WATCH_SECONDS = 20;
-const GRACE_SECONDS = 5;
-
 async function watchOnce(client: Client, scope: Scope, watcher: Watcher): Promise<void> {
-  const timeoutSeconds = Math.round(SHORTEST_WATCH_SECONDS * (1 + Math.random() / 2));
-  // AbortSignal.any would keep every past watch alive through the long-lived signals.
+  const timeoutSeconds = Math.ceil((watcher.shortestWatch / 1000) * (1 + Math.random() / 2));
+  // AbortSignal.any would keep every past watch alive through the long-lived signal.
   const ended = new AbortController();
-  for (const signal of [watcher.signal, watcher.connection()])
-    signal.addEventListener('abort', () => ended.abort(), {signal: ended.signal});
+  watcher.signal.addEventListener('abort', () => ended.abort(), {signal: ended.signal});
   try {
     const body = await client.stream({
       path: scope.request.path,
@@ -35,7 +32,7 @@ async function watchOnce(client: Client, scope: Scope, watcher: Watcher): Promis
         timeoutSeconds,
       },
       accept: scope.request.accept && metadataAs('PartialObjectMetadata'),
-      patience: (timeoutSeconds + GRACE_SECONDS) * 1000,
+      patience: timeoutSeconds * 1000 + Math.max(1000, watcher.shortestWatch / 4),
       signal: ended.signal,
     });
     watcher.onOpen();
@@ -68,12 +65,13 @@ export async function watchScope(client: Client, scope: Scope, watcher: Watcher)
         continue;
       }
     } catch (error) {
-      if (hasStatus(error, 400, 403, 404, 405)) return 'refused';
+      if (hasStatus(error, 400, 403, 404, 405, 501)) return 'refused';
       if (hasStatus(error, 410) || (hasStatus(error, 504) && error.fromApiServer)) return 'expired';
       if (Date.now() - began > 5000) failures = 0;
-      if (!watcher.signal.aborted) watcher.onTrouble(error);
+      // A parser's own message would quote the stream, which may hold a token.
+      if (!watcher.signal.aborted) watcher.onTrouble(connectionError(error, addressOf(client.connection)));
     }
-    await sleep(backoff(failures++), undefined, {signal: watcher.signal}).catch(() => {});
+    await sleep(backoff(failures++, watcher.longestBackoff), undefined, {signal: watcher.signal}).catch(() => {});
   }
   return 'expired';
 }

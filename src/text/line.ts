@@ -86,7 +86,8 @@ export function wrap(line: Line, width: number): Line[] {
       }
       if (used + safeWidth(word) > width && safeWidth(word) <= width - hang.length) breakRow();
       while (used + safeWidth(word) > width) {
-        const part = head(word, width - used);
+        // One grapheme can be wider than a whole row; it is then split, or this would never end.
+        const part = head(word, width - used) || (used > hang.length ? '' : ([...word][0] ?? ''));
         row.push({...span, text: part});
         word = word.slice(part.length);
         breakRow();

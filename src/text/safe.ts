@@ -35,7 +35,8 @@ export const escapeInYaml = (yaml: string): string =>
 
 /** One shell word. Unprintable bytes use $'…', which bash and zsh read back exactly. */
 export function shellWord(word: string): string {
-  if (!hasUnsafe(word)) return quote(word);
+  // zsh expands a bare =name to that program's path.
+  if (!hasUnsafe(word)) return quote(word).replace(/^=/, "'='");
   const bytes = [...Buffer.from(word)].map(byte =>
     /[\w./:-]/.test(String.fromCharCode(byte)) ? String.fromCharCode(byte) : `\\x${hex(byte, 2)}`,
   );
