@@ -20,6 +20,7 @@ export const NODE_CLIENT_KINDS = ['clusterRoles', 'clusterRoleBindings', 'roleBi
 
 export type Evidence = {state: State; now: number; search(): Search};
 
+const NODE_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 const ADMIN_GROUPS = [MASTERS, 'kubeadm:cluster-admins'];
 
 export const identityIn = ({commonName, organizations}: Decoded): Identity => ({
@@ -44,7 +45,7 @@ export function judgePowers(csr: Csr, request: Decoded, {state, search}: Evidenc
   if (!asKubelet && organizations.includes(NODES))
     return [dangerous("O=system:nodes would make it a node, by a signer that has none of the kubelet signer's checks")];
   // What every node can reach is no fault of this request. Only a grant to this very name is.
-  const ordinaryNode = asKubelet && boundTo(state, user(commonName)).length === 0;
+  const ordinaryNode = asKubelet && (!nodeNameOf(commonName) || boundTo(state, user(commonName)).length === 0);
   const chain = ordinaryNode
     ? undefined
     : search().chainOfIdentity(asKubelet ? {user: commonName, groups: [AUTHENTICATED]} : identity);
@@ -84,6 +85,10 @@ function judgeName(csr: Csr, name: string, state: State): Reason[] {
   ];
 }
 
+/** The name alone does not make a node: anyone who may impersonate users can take it. */
+export const judgeMembership = ({username, groups}: Csr): Reason[] =>
+  when(!groups.includes(NODES), review(`${username} was not in group ${NODES} when it asked, as a kubelet is`));
+
 export function judgeNodeClient(csr: Csr, request: Decoded, evidence: Evidence): Reason[] {
   const {state} = evidence;
   const name = nodeNameOf(request.commonName) ?? request.commonName;
@@ -92,6 +97,7 @@ export function judgeNodeClient(csr: Csr, request: Decoded, evidence: Evidence):
   if (tokenId)
     return [
       ...nodesUnread,
+      ...when(!NODE_NAME.test(name), review(`"${name}" is not a name that a Node can have`)),
       ...judgeName(csr, name, state),
       ...judgeToken(csr, tokenId, evidence),
       safe(`token ${tokenId} asks for the new node name ${name}`),
@@ -105,6 +111,7 @@ export function judgeNodeClient(csr: Csr, request: Decoded, evidence: Evidence):
   const removed = nodesUnread.length === 0 && !state.nodes.items.has(name);
   return [
     ...nodesUnread,
+    ...judgeMembership(csr),
     ...when(removed, review(`node ${name} renews its certificate, but there is no such Node: was it removed?`)),
     safe(`node ${name} renews its own certificate`),
   ];

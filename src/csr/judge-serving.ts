@@ -8,6 +8,7 @@ import {itemsOf, only, type State} from '../model/state.ts';
 import {each} from '../model/work.ts';
 import {nodeNameOf} from '../rbac/subjects.ts';
 import {canonicalAddress, type Decoded} from './decode.ts';
+import {judgeMembership} from './judge-client.ts';
 import {dangerous, type Reason, review, safe} from './reason.ts';
 
 export const SERVING_KINDS = ['nodes', 'apiServerService', 'apiServerEndpoints'] as const;
@@ -50,13 +51,16 @@ function judgeAddress(written: string, name: string, state: State): Reason[] {
   const posesAsServer = dangerous(`SAN ${written} is the API server's: its holder could pose as the API server`);
   if (service.some(address => covers(san, address)) || /^(kubernetes|\*)\.default\.svc\./.test(san))
     return [posesAsServer];
-  if (isOwn && node?.controlPlane && (isIP(san) || san === node.name)) return [];
-  if (hosts.some(address => covers(san, address))) return [posesAsServer];
+  const mayBeServer = isOwn && node?.controlPlane && (isIP(san) || san === name);
+  if (!mayBeServer && hosts.some(address => covers(san, address))) return [posesAsServer];
   const claimants = san.startsWith('*.')
     ? [...owners].flatMap(([address, nodes]) => (covers(san, address) ? nodes : []))
     : owners.get(san);
-  const other = claimants?.find(owner => owner.name !== name);
+  // A node's name is its own, whoever else reports it as an address.
+  const other = node && san === name ? undefined : claimants?.find(owner => owner.name !== name);
   if (other) return [dangerous(`SAN ${written} belongs to node ${other.name}: its holder could pose as that kubelet`)];
+  if (san.includes('*') || /\.svc(\.cluster\.local)?$/.test(san))
+    return [review(`SAN ${written} is a wildcard or a Service's name, which no kubelet needs`)];
   return when(node && !isOwn, review(`SAN ${written} is not an address of Node ${name}`));
 }
 
@@ -67,6 +71,7 @@ export function judgeServing(csr: Csr, request: Decoded, state: State): Reason[]
       csr.username !== request.commonName || !name,
       dangerous(`${csr.username} asks for the serving certificate of ${request.commonName}, and is not that node`),
     ),
+    ...(csr.username === request.commonName ? judgeMembership(csr) : []),
     ...request.sans.flatMap(({value}) => judgeAddress(value, name, state)),
   ];
   if (lacks(state, ['nodes'])) return [...reasons, review('Nodes could not be read, so its SANs cannot be checked')];

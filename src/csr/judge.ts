@@ -9,7 +9,7 @@ import {DAY, span} from '../text/time.ts';
 import {type Decoded, decode} from './decode.ts';
 import {type Evidence, judgeNodeClient, judgePowers, NODE_CLIENT_KINDS} from './judge-client.ts';
 import {judgeServing, SERVING_KINDS} from './judge-serving.ts';
-import {type Reason, review, VERDICTS, type Verdict} from './reason.ts';
+import {dangerous, type Reason, review, VERDICTS, type Verdict} from './reason.ts';
 import {signerFaults} from './signer-rules.ts';
 import {API_CLIENT, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from './status.ts';
 
@@ -23,6 +23,7 @@ export const durationText = ({expirationSeconds}: Csr): string =>
 function judgeForm(csr: Csr, request: Decoded, state: State): Reason[] {
   const {algorithm, bits} = request.key;
   return [
+    ...when(request.several, dangerous('it holds more than one request, so what is signed may not be what is shown')),
     ...signerFaults(csr, request, state).map(fault =>
       review(`the signer ${stateOf(csr) === 'failed' ? 'refused it' : 'would fail it after approval'}: ${fault}`),
     ),

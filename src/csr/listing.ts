@@ -1,5 +1,5 @@
 import {searching} from '../escalation/search.ts';
-import {sortBy, when} from '../model/collections.ts';
+import {groupBy, sortBy, when} from '../model/collections.ts';
 import type {Csr} from '../model/objects.ts';
 import {lacks} from '../model/query.ts';
 import {refTo} from '../model/ref.ts';
@@ -155,7 +155,7 @@ const format: RowFormat<CsrRow> = {
 };
 
 /** Fewer than this are decoded within a frame or two, and a draft would only flicker. */
-const DRAFT_FROM = 60;
+const DRAFT_FROM = 300;
 
 export const csrListing = (wanted: (csr: Csr) => boolean = () => true): Listing<CsrRow> => ({
   ...JUDGING,
@@ -166,7 +166,8 @@ export const csrListing = (wanted: (csr: Csr) => boolean = () => true): Listing<
     const evidence = kindsToJudge(state);
     const stateRank = (csr: Csr): number => CSR_STATES.indexOf(stateOf(csr));
     const newestFirst = sortBy(itemsOf(state.csrs).filter(wanted).reverse(), csr => csr.created ?? '').reverse();
-    const csrs = sortBy(newestFirst, stateRank);
+    const byState = groupBy(newestFirst, stateOf);
+    const csrs = CSR_STATES.flatMap(name => byState.get(name) ?? []);
     const draft = (judge?: CsrRow['judge']): Rows<CsrRow> => ({
       rows: csrs.map(csr => ({csr, state, judge})),
       draft: true,
@@ -175,13 +176,11 @@ export const csrListing = (wanted: (csr: Csr) => boolean = () => true): Listing<
     if (evidence.includes('pods')) yield* searching(state, now);
     const judge = judgeIn(state, now);
     if (csrs.filter(csr => !isDecoded(csr)).length >= DRAFT_FROM) yield draft(judge);
-    yield* each(csrs, judge, 2);
-    return {
-      rows: sortBy(
-        draft(judge).rows,
-        ({csr}) => stateRank(csr),
-        ({csr}) => VERDICTS.indexOf(judge(csr).verdict),
-      ),
-    };
+    yield* each(csrs, judge, 25);
+    const ranks = groupBy(
+      draft(judge).rows,
+      ({csr}) => stateRank(csr) * VERDICTS.length + VERDICTS.indexOf(judge(csr).verdict),
+    );
+    return {rows: sortBy(ranks, ([rank]) => rank).flatMap(([, rows]) => rows)};
   },
 });

@@ -1,5 +1,5 @@
 import {PATH_KINDS, searching} from '../escalation/search.ts';
-import {groupBy} from '../model/collections.ts';
+import {groupBy, when} from '../model/collections.ts';
 import {type Finding, oneCause, type Rule} from '../model/finding.ts';
 import type {Csr} from '../model/objects.ts';
 import {kubectlOn} from '../model/plan.ts';
@@ -26,8 +26,10 @@ function* liveRequests(
   yield* searching(state, now);
   const judge = judgeIn(state, now);
   const open = itemsOf(state.csrs).filter(csr => !['denied', 'failed'].includes(stateOf(csr)));
-  const judged = yield* mapEach(open, csr => ({csr, ...judge(csr)}), 2);
-  return judged.filter(each => fits(each) && since(issuedCertificate(each.csr)?.notAfter, now) <= 0);
+  const judged = yield* mapEach(open, csr => ({csr, ...judge(csr)}), 25);
+  const working = (found: (typeof judged)[number]) =>
+    when(since(issuedCertificate(found.csr)?.notAfter, now) <= 0, found);
+  return (yield* mapEach(judged.filter(fits), working, 10)).flat();
 }
 
 const endOf = (csr: Csr): string => issuedCertificate(csr)?.notAfter ?? 'it ends';
