@@ -1,12 +1,12 @@
 // What an identity holds, asked in the terms that the techniques use.
 import type {ResourceRequest} from '../model/access.ts';
-import {groupBy, perObject} from '../model/collections.ts';
-import type {Binding, Role} from '../model/objects.ts';
+import {append, groupBy, perObject} from '../model/collections.ts';
+import type {Binding, PolicyRule, Role} from '../model/objects.ts';
 import type {Bound} from '../rbac/grants.ts';
-import {ruleAllows, ruleApplies} from '../rbac/matcher.ts';
+import {EVERYTHING, mentionsAny, ruleApplies} from '../rbac/matcher.ts';
 
 /** Any one of these rights will do. */
-export type Permission = {rights: ResourceRequest[]; clusterScoped: boolean};
+export type Permission = {rights: ResourceRequest[]; clusterScoped: boolean; mayBeIn(rule: PolicyRule): boolean};
 
 type Match = {right: ResourceRequest; names?: string[]};
 export type Held = Match & {binding: Binding; namespace?: string; inherited: boolean};
@@ -15,17 +15,25 @@ const permissions: Permission[] = [];
 
 /** Declared once, at module level, so that each role is matched against all of them in one pass. */
 export function permission(rights: ResourceRequest[], scope?: 'cluster'): Permission {
-  const declared = {rights, clusterScoped: scope === 'cluster'};
+  const declared = {rights, clusterScoped: scope === 'cluster', mayBeIn: mentionsAny(rights)};
   permissions.push(declared);
   return declared;
 }
 
-function matchesIn(role: Role, {rights}: Permission): Match[] {
+export const ALL = permission([EVERYTHING], 'cluster');
+
+/** Only a request that carries no name is allowed by the resourceName "". */
+const isNameless = ({verb, subresource}: ResourceRequest): boolean =>
+  !subresource && ['list', 'watch', 'create'].includes(verb);
+
+function matchesIn(role: Role, {rights, mayBeIn}: Permission): Match[] {
+  const rules = role.rules.filter(mayBeIn);
   const named: Match[] = [];
+  if (rules.length === 0) return named;
   for (const right of rights) {
-    for (const rule of role.rules) {
+    for (const rule of rules) {
       if (!ruleApplies(rule, right)) continue;
-      if (ruleAllows(rule, right)) return [{right}];
+      if (!rule.resourceNames || (isNameless(right) && rule.resourceNames.includes(''))) return [{right}];
       named.push({right, names: rule.resourceNames});
     }
   }
@@ -43,44 +51,69 @@ const digestOf = perObject((role: Role) => {
 
 export const isRelevant = (role: Role | undefined): boolean => role !== undefined && digestOf(role).size > 0;
 
+export const hasAllRights = (role: Role): boolean =>
+  digestOf(role)
+    .get(ALL)
+    ?.some(({names}) => !names) ?? false;
+
 const NONE: readonly Held[] = [];
 
-function heldThrough(bound: readonly Bound[], wanted: Permission, inherited: boolean): readonly Held[] {
-  let held: Held[] | undefined;
+type Holdings = ReadonlyMap<Permission, readonly Held[]>;
+
+function holdingsOf(bound: readonly Bound[], inherited: boolean): Holdings {
+  const holdings = new Map<Permission, Held[]>();
   for (const {binding, role} of bound) {
-    const matches = role && !(wanted.clusterScoped && binding.namespace) ? digestOf(role).get(wanted) : undefined;
-    for (const {right, names} of matches ?? NONE) {
-      held ??= [];
-      held.push({right, names, binding, namespace: binding.namespace, inherited});
+    if (!role) continue;
+    const {namespace} = binding;
+    // Whatever else such a binding allows is a longer way to where it leads already.
+    const isAdmin = !namespace && hasAllRights(role);
+    for (const [wanted, matches] of digestOf(role)) {
+      if (isAdmin ? wanted !== ALL : wanted.clusterScoped && namespace) continue;
+      for (const {right, names} of matches) append(holdings, wanted, {right, names, binding, namespace, inherited});
     }
   }
-  return held ?? NONE;
+  return holdings;
 }
 
 export type Together = {first: Held; second: Held; namespace?: string};
 
+const inheritedHoldingsOf = perObject((bound: readonly Bound[]) => holdingsOf(bound, true));
+
 export class Holder {
+  private readonly holdings: Holdings;
+  private byNamespace?: Map<string | undefined, Bound[]>;
+
   /** `inherited` comes through groups, which have moves of their own; it only serves to complete a split right. */
   constructor(
     private readonly own: readonly Bound[],
-    private readonly inherited: readonly Bound[] = [],
-  ) {}
+    private readonly inherited: readonly (readonly Bound[])[] = [],
+  ) {
+    this.holdings = holdingsOf(own, false);
+  }
 
-  get bound(): Bound[] {
-    return [...this.own, ...this.inherited];
+  /** Its RoleBindings in one namespace or, without one, all its bindings. */
+  boundIn(namespace: string | undefined): readonly Bound[] {
+    if (!namespace) return this.own.concat(...this.inherited);
+    this.byNamespace ??= groupBy(this.boundIn(undefined), ({binding}) => binding.namespace);
+    return this.byNamespace.get(namespace) ?? [];
   }
 
   has(wanted: Permission): readonly Held[] {
-    return heldThrough(this.own, wanted, false);
+    return this.holdings.get(wanted) ?? NONE;
   }
 
   hasInAll(wanted: Permission): readonly Held[] {
-    const inherited = heldThrough(this.inherited, wanted, true);
-    return inherited.length === 0 ? this.has(wanted) : [...this.has(wanted), ...inherited];
+    let held = this.has(wanted);
+    for (const bound of this.inherited) {
+      const more = inheritedHoldingsOf(bound).get(wanted);
+      if (more) held = held.concat(more);
+    }
+    return held;
   }
 
   /** Both rights in one scope, from the same binding or from two. */
   hasBoth(one: Permission, other: Permission): Together[] {
+    if (!this.holdings.has(one) && !this.holdings.has(other)) return [];
     const firsts = this.hasInAll(one);
     const seconds = firsts.length === 0 ? NONE : this.hasInAll(other);
     if (seconds.length === 0) return [];

@@ -16,9 +16,6 @@ import {type Chain, PATH_KINDS, type PathStep, type Search, searching} from './s
 
 export type PathRow = {subject: Subject; chain: Chain; missing: boolean};
 
-/** Each trial is a walk of the whole graph. */
-const MOST_CUTS_TRIED = 25;
-
 export const isDirect = ({steps}: Chain): boolean =>
   steps.length === 1 && ['wildcard', 'system-masters'].includes(steps[0]?.technique ?? '');
 
@@ -67,13 +64,22 @@ export function* allPaths(state: State, search: Search): Work<PathRow[]> {
 /** A binding can only cut a chain that uses it, which bounds what each could cut and ends the trials early. */
 function* bestCut(state: State, search: Search, rows: PathRow[]): Work<{binding: Binding; cuts: number} | undefined> {
   const users = new Map<Binding, PathRow[]>();
-  for (const row of rows) for (const binding of unique(row.chain.bindings)) append(users, binding, row);
+  yield* each(
+    rows,
+    row => {
+      for (const binding of unique(row.chain.bindings)) append(users, binding, row);
+    },
+    2000,
+  );
   const removable = [...users].filter(([binding]) => !isDefaultBinding(state, binding));
   let best: {binding: Binding; cuts: number} | undefined;
-  for (const [binding, using] of sortBy(removable, ([, each]) => -each.length).slice(0, MOST_CUTS_TRIED)) {
+  for (const [binding, using] of sortBy(removable, ([, each]) => -each.length)) {
     if (using.length <= (best?.cuts ?? 0)) break;
-    const survivors = yield* search.survivorsWithout(binding);
-    const cuts = using.filter(({subject}) => !survivors.has(search.places.subject(subject))).length;
+    const cuts = yield* search.cutBy(
+      binding,
+      using.map(({subject}) => subject),
+    );
+    yield;
     if (cuts > (best?.cuts ?? 0)) best = {binding, cuts};
   }
   return best;

@@ -1,17 +1,19 @@
 // The nodes of the escalation graph. A place with no label is a hub, such as "any account in this namespace": it
 // stands for a choice among its members, and saves an edge from every subject to every one of them.
 import type {Identity} from '../model/access.ts';
-import {groupBy, lazy, when} from '../model/collections.ts';
+import {lazy, when} from '../model/collections.ts';
 import type {Binding, Pod, Role, Subject} from '../model/objects.ts';
 import {keyOf, type Named, refText} from '../model/ref.ts';
-import {itemsOf, minorVersion, type State} from '../model/state.ts';
-import {readToken, TOKEN_USER_PREFIX} from '../model/token-rules.ts';
-import {accountIsMissing, type Bound, boundTo, boundToIdentity, principals, scopePhrase} from '../rbac/grants.ts';
+import {isMissing, itemsOf, type State} from '../model/state.ts';
+import {EXTRA_GROUP, readToken, TOKEN_USER_PREFIX} from '../model/token-rules.ts';
+import type {Work} from '../model/work.ts';
+import {accountIsMissing, type Bound, boundTo, boundToIdentity, scopePhrase} from '../rbac/grants.ts';
 import {
   AUTHENTICATED,
   account,
   canonical,
   group,
+  identityOf,
   impliedGroups,
   MASTERS,
   NODE_USER_PREFIX,
@@ -20,6 +22,7 @@ import {
   user,
 } from '../rbac/subjects.ts';
 import {type Held, Holder, isRelevant} from './holder.ts';
+import type {Index, Inventory} from './inventory.ts';
 
 export type Technique = {id: string; title: string; moves(holder: Holder, places: Places): Move[]};
 
@@ -34,9 +37,24 @@ export type Move = {
   caveat?: string;
 };
 
-export type Place = {label?: string; moves(): Move[]};
+export type Place = {
+  label?: string;
+  expand(): Move[] | Work<Move[]>;
+  /** The rest is the search's, kept here because looking it up took most of the search's time. */
+  moves?: Move[];
+  distance: number;
+  best?: Move;
+};
 
-export const ADMIN: Place = {label: 'cluster-admin', moves: () => []};
+const newPlace = (label: string | undefined, expand: Place['expand']): Place => ({
+  label,
+  expand,
+  moves: undefined,
+  distance: Number.POSITIVE_INFINITY,
+  best: undefined,
+});
+
+export const ADMIN: Place = {label: 'cluster-admin', expand: () => [], moves: [], distance: 0};
 
 export const BUILT_IN_STEPS = {
   masters: {id: 'system-masters', title: 'Being in system:masters, which bypasses RBAC'},
@@ -53,72 +71,61 @@ const ALL_RIGHTS: Role = {
 /** The binding that a step would itself create. */
 export const isImagined = (binding: Binding): boolean => binding.name === '';
 
+const MANY_BINDINGS = 100;
+
 const free = (to: Place, through?: string): Move => ({to, through});
-const relevant = (bound: Bound[]): Bound[] => bound.filter(({role}) => isRelevant(role));
+
+/** Impersonation and certificates need no account to exist; tokens and pods do; a missing one can be created. */
+export type Existence = 'existing' | 'any' | 'missing';
 
 export class Places {
   private readonly made = new Map<string, Place>();
-  private readonly subjects = lazy(() => [...principals(this.state).values()].map(({subject}) => subject));
-  private readonly namedAccounts = lazy(() =>
-    groupBy(
-      this.subjects().filter(({kind}) => kind === 'ServiceAccount'),
-      ({namespace}) => namespace,
-    ),
-  );
-  private readonly existingAccounts = lazy(() => groupBy(itemsOf(this.state.accounts), ({namespace}) => namespace));
-  private readonly tokenSecrets = lazy(() =>
-    groupBy(
-      itemsOf(this.state.accountTokens).filter(secret => !secret.invalidSince || (minorVersion(this.state) ?? 99) < 29),
-      ({namespace}) => namespace,
-    ),
-  );
-  private readonly livePods = lazy(() =>
-    itemsOf(this.state.pods).filter(({phase}) => phase !== 'Succeeded' && phase !== 'Failed'),
-  );
-  private readonly podsByNamespace = lazy(() => groupBy(this.livePods(), ({namespace}) => namespace));
-  private readonly podsByNode = lazy(() => groupBy(this.livePods(), ({node}) => node));
-  private readonly nodeNames = lazy(() =>
-    [...new Set([...this.state.nodes.items.keys(), ...this.podsByNode().keys()])].flatMap(name => name ?? []),
-  );
-  private readonly rolesByNamespace = lazy(() => groupBy(itemsOf(this.state.roles), ({namespace}) => namespace));
 
   /** `state.bootstrapTokens` holds only tokens that work now. */
   constructor(
     readonly state: State,
+    readonly inventory: Inventory,
     private readonly techniques: readonly Technique[],
   ) {}
 
-  private place(key: string, label: string | undefined, moves: () => Move[]): Place {
+  private place(key: string, label: string | undefined, expand: Place['expand']): Place {
     let place = this.made.get(key);
     if (!place) {
-      place = {label, moves: lazy(moves)};
+      place = newPlace(label, expand);
       this.made.set(key, place);
     }
     return place;
   }
 
-  private hub = (key: string, members: () => Move[]): Place => this.place(key, undefined, members);
+  /** `about` is whatever decides the members. */
+  hub = (about: unknown[], members: () => Move[]): Place => this.place(JSON.stringify(about), undefined, members);
 
-  /** A hub for one namespace or, without one, the hub of those hubs. */
-  private scoped(
+  /** A hub of the objects that a right covers. Where that is all of them, it is the hub of each namespace's hub. */
+  private among<T>(
     kind: string,
+    index: Index<T>,
     namespace: string | undefined,
-    everywhere: () => Iterable<string | undefined>,
-    members: (namespace: string) => Move[],
+    names: string[] | undefined,
+    into: (item: T) => Move[],
   ): Place {
-    return this.hub(`${kind}:${namespace ?? ''}`, () =>
-      namespace
-        ? members(namespace)
-        : [...everywhere()].flatMap(each => (each ? free(this.scoped(kind, each, everywhere, members)) : [])),
+    return this.place(`${kind}:${namespace ?? ''}${names ? JSON.stringify(names) : ''}`, undefined, () =>
+      namespace || names
+        ? index.pick(namespace, names).flatMap(into)
+        : index.namespaces.map(each => free(this.among(kind, index, each, names, into))),
     );
   }
 
-  private movesOf(own: Bound[], inherited: () => Bound[] = () => []): Move[] {
-    if (relevant(own).length === 0) return [];
-    const holder = new Holder(own, inherited());
-    return this.techniques.flatMap(technique =>
-      technique.moves(holder, this).map(move => Object.assign(move, {technique})),
-    );
+  /** The moves that these bindings allow, then `others`. */
+  private *movesOf(own: Bound[], others: Move[] = [], inherited?: Bound[][]): Work<Move[]> {
+    if (!own.some(({role}) => isRelevant(role))) return others;
+    const holder = new Holder(own, inherited);
+    const moves: Move[] = [];
+    for (const technique of this.techniques) {
+      if (own.length > MANY_BINDINGS) yield;
+      for (const {to, uses, through, caveat} of technique.moves(holder, this))
+        moves.push({to, technique, uses, through, caveat});
+    }
+    return moves.concat(others);
   }
 
   subject(named: Subject): Place {
@@ -131,10 +138,12 @@ export class Places {
         .map(group)
         .filter(implied => boundTo(this.state, implied).length > 0);
       const node = subject.kind === 'User' ? nodeNameOf(subject.name) : undefined;
-      const own = this.movesOf(boundTo(this.state, subject), () =>
-        groups.flatMap(implied => boundTo(this.state, implied)),
+      const others = [...groups.map(implied => free(this.subject(implied))), ...(node ? [free(this.node(node))] : [])];
+      return this.movesOf(
+        boundTo(this.state, subject),
+        others,
+        groups.map(implied => boundTo(this.state, implied)),
       );
-      return [...own, ...groups.map(implied => free(this.subject(implied))), ...when(node, free(this.node(node)))];
     });
   }
 
@@ -166,40 +175,26 @@ export class Places {
   }
 
   anyNamespaceAdmin = (namespace?: string): Place =>
-    this.scoped(
-      'admins',
-      namespace,
-      () => this.state.namespaces.items.keys(),
-      at => [free(this.holderOf(undefined, at))],
-    );
+    namespace
+      ? this.holderOf(undefined, namespace)
+      : this.hub(['admins'], () =>
+          [...this.state.namespaces.items.keys()].map(at => free(this.holderOf(undefined, at))),
+        );
 
   anyRole = (namespace?: string, names?: string[]): Place =>
-    this.scoped(
-      `roles ${names}`,
-      namespace,
-      () => this.rolesByNamespace().keys(),
-      at =>
-        (this.rolesByNamespace().get(at) ?? [])
-          .filter(role => isRelevant(role) && (names?.includes(role.name) ?? true))
-          .map(role => free(this.holderOf(role, at))),
+    this.among('roles', this.inventory.roles, namespace, names, role =>
+      isRelevant(role) ? [free(this.holderOf(role, role.namespace))] : [],
     );
 
-  /** Impersonation and certificates need no account to exist; tokens and pods do. */
-  accounts(
-    namespace: string | undefined,
-    {names, existing = true}: {names?: string[]; existing?: boolean} = {},
-  ): Place {
-    const everywhere = (): Set<string | undefined> =>
-      new Set([...this.namedAccounts().keys(), ...this.existingAccounts().keys()]);
-    return this.scoped(`accounts ${existing} ${names}`, namespace, everywhere, at => {
-      // One account that no binding names stands for all such, which differ in nothing.
-      const candidates = names?.map(name => account({namespace: at, name})) ?? [
-        ...(this.namedAccounts().get(at) ?? []),
-        account(this.existingAccounts().get(at)?.[0] ?? {namespace: at, name: 'default'}),
-      ];
-      return candidates
-        .filter(candidate => !existing || !accountIsMissing(this.state, candidate))
-        .map(candidate => free(this.subject(candidate)));
+  accounts(namespace: string | undefined, names?: string[], existence: Existence = 'existing'): Place {
+    return this.among(`${existence} accounts`, this.inventory.accounts, namespace, names, candidate => {
+      const missing = accountIsMissing(this.state, candidate);
+      const fits = {
+        any: true,
+        existing: !missing,
+        missing: missing && !isMissing(this.state.namespaces, {name: candidate.namespace ?? ''}),
+      };
+      return fits[existence] ? [free(this.subject(candidate))] : [];
     });
   }
 
@@ -208,16 +203,10 @@ export class Places {
   }
 
   storedTokens = (namespace?: string, names?: string[]): Place =>
-    this.scoped(
-      `tokens ${names}`,
-      namespace,
-      () => this.tokenSecrets().keys(),
-      at =>
-        (this.tokenSecrets().get(at) ?? []).flatMap(secret =>
-          secret.account && (names?.includes(secret.name) ?? true)
-            ? this.existingAccount({namespace: at, name: secret.account}, `Secret ${keyOf(secret)}`)
-            : [],
-        ),
+    this.among('tokens', this.inventory.tokenSecrets, namespace, names, secret =>
+      secret.account
+        ? this.existingAccount({namespace: secret.namespace, name: secret.account}, `Secret ${keyOf(secret)}`)
+        : [],
     );
 
   private insidePod(pod: Pod): Move[] {
@@ -230,46 +219,43 @@ export class Places {
   }
 
   pods = (namespace?: string, names?: string[]): Place =>
-    this.scoped(
-      `pods ${names}`,
-      namespace,
-      () => this.podsByNamespace().keys(),
-      at =>
-        (this.podsByNamespace().get(at) ?? [])
-          .filter(pod => names?.includes(pod.name) ?? true)
-          .flatMap(pod => this.insidePod(pod)),
-    );
+    this.among('pods', this.inventory.pods, namespace, names, pod => this.insidePod(pod));
 
   podsOn = (node?: string): Place =>
-    this.scoped('pods on', node, this.nodeNames, at =>
-      (this.podsByNode().get(at) ?? []).flatMap(pod => this.insidePod(pod)),
+    this.hub(['pods on', node], () =>
+      node === undefined
+        ? this.inventory.nodeNames.map(each => free(this.podsOn(each)))
+        : this.inventory.podsOn(node).flatMap(pod => this.insidePod(pod)),
     );
 
   /** A kubelet may ask for a token for any pod bound to it, mounted or not. */
   private accountsOn(node: string, given: string): Move {
     const accounts = (): Move[] =>
-      (this.podsByNode().get(node) ?? []).flatMap(pod =>
-        this.existingAccount({namespace: pod.namespace, name: pod.account}, `pod ${keyOf(pod)}`),
-      );
-    return {to: this.hub(`accounts on:${node}`, accounts), technique: BUILT_IN_STEPS.nodePods, given};
+      this.inventory
+        .podsOn(node)
+        .flatMap(pod => this.existingAccount({namespace: pod.namespace, name: pod.account}, `pod ${keyOf(pod)}`));
+    return {to: this.hub(['accounts on', node], accounts), technique: BUILT_IN_STEPS.nodePods, given};
   }
 
   node(name?: string): Place {
     if (!name)
-      return this.hub('node:', () =>
-        [...this.nodeNames(), ...this.subjects().flatMap(subject => nodeNameOf(subject.name) ?? []), 'new-node'].map(
-          each => free(this.node(each)),
-        ),
+      return this.hub(['nodes'], () =>
+        [
+          ...this.inventory.nodeNames,
+          ...this.inventory.users.flatMap(subject => nodeNameOf(subject.name) ?? []),
+          'new-node',
+        ].map(each => free(this.node(each))),
       );
     const identity = {user: NODE_USER_PREFIX + name, groups: [NODES, AUTHENTICATED]};
-    return this.place(`node:${name}`, `node ${name}`, () => [
-      this.accountsOn(name, "the Node authorizer's tokens for its pods"),
-      ...this.movesOf(boundToIdentity(this.state, identity)),
-    ]);
+    return this.place(`node:${name}`, `node ${name}`, () =>
+      this.movesOf(boundToIdentity(this.state, identity), [
+        this.accountsOn(name, "the Node authorizer's tokens for its pods"),
+      ]),
+    );
   }
 
   root(name?: string): Place {
-    if (!name) return this.hub('root:', () => this.nodeNames().map(each => free(this.root(each))));
+    if (!name) return this.hub(['roots'], () => this.inventory.nodeNames.map(each => free(this.root(each))));
     const keys = {to: ADMIN, technique: BUILT_IN_STEPS.controlPlane, given: "the cluster's CA key on that node's disk"};
     return this.place(`root:${name}`, `root on node ${name}`, () => [
       ...when(this.state.nodes.items.get(name)?.controlPlane, keys),
@@ -278,26 +264,26 @@ export class Places {
     ]);
   }
 
+  /** Impersonation never adds system:nodes, so a node's name alone does not make a node. */
+  impersonated = (name: string): Place =>
+    nodeNameOf(name) ? this.identity(refText(user(name)), identityOf(user(name))) : this.subject(user(name));
+
   anyUser = (): Place =>
-    this.hub('users', () =>
-      [...this.subjects().filter(({kind}) => kind === 'User'), user('any-other-name')].map(subject =>
-        free(this.subject(subject)),
-      ),
+    this.hub(['users'], () =>
+      [...this.inventory.users, user('any-other-name')].map(({name}) => free(this.impersonated(name))),
     );
 
   /** Never system:masters, which the client signer refuses. */
   anyCertificate = (): Place =>
-    this.hub('certificates', () => [
-      ...this.subjects()
-        .filter(({kind, name}) => kind === 'Group' && name !== MASTERS)
-        .map(subject => free(this.subject(subject))),
+    this.hub(['certificates'], () => [
+      ...this.inventory.groups.filter(({name}) => name !== MASTERS).map(subject => free(this.subject(subject))),
       free(this.anyUser()),
-      free(this.accounts(undefined, {existing: false})),
+      free(this.accounts(undefined, undefined, 'any')),
       free(this.node()),
     ]);
 
   bootstrapTokens = (names?: string[]): Place =>
-    this.hub(`bootstrap ${names}`, () =>
+    this.hub(['bootstrap tokens', names], () =>
       itemsOf(this.state.bootstrapTokens)
         .filter(token => names?.includes(token.name) ?? true)
         .map(token =>
@@ -312,9 +298,7 @@ export class Places {
 
   /** Its maker chooses its groups, among those that start with system:bootstrappers. */
   newBootstrapToken = lazy((): Place => {
-    const groups = this.subjects().filter(
-      ({kind, name}) => kind === 'Group' && /^system:bootstrappers(:|$)/.test(name),
-    );
-    return this.identity('a new bootstrap token', {groups: [...groups.map(({name}) => name), AUTHENTICATED]});
+    const groups = this.inventory.groups.map(({name}) => name).filter(name => EXTRA_GROUP.test(name));
+    return this.identity('a new bootstrap token', {groups: ['system:bootstrappers', ...groups, AUTHENTICATED]});
   });
 }

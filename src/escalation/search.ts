@@ -9,6 +9,7 @@ import {authenticates} from '../model/token-rules.ts';
 import {each, finish, type Work} from '../model/work.ts';
 import {principals, RBAC_KINDS} from '../rbac/grants.ts';
 import type {Held} from './holder.ts';
+import {inventoryOf} from './inventory.ts';
 import {ADMIN, isImagined, type Move, type Place, Places} from './places.ts';
 import {TECHNIQUES} from './techniques.ts';
 
@@ -43,65 +44,69 @@ const costOf = (move: Move): number => (move.technique ? 1 : 0);
 const heldText = ({right, names, namespace}: Held): string =>
   `${requestText({...right, name: names?.join('", "'), namespace})}${namespace ? '' : ' cluster-wide'}`;
 
-export class Search {
-  private readonly distances = new Map<Place, number>([[ADMIN, 0]]);
-  private readonly incoming = new Map<Place, {from: Place; move: Move}[]>();
-  private readonly seen = new Set<Place>([ADMIN]);
+const reaches = (place: Place): boolean => place.distance < Number.POSITIVE_INFINITY;
 
+/** Of the moves that stay on a shortest chain, the first that nothing can stop, else the first. */
+function bestMove(place: Place): Move {
+  if (!place.best) {
+    const shortest = (place.moves ?? []).filter(move => move.to.distance + costOf(move) === place.distance);
+    place.best = shortest.find(move => !move.caveat) ?? shortest[0];
+  }
+  return place.best as Move;
+}
+
+const MOVES_PER_STEP = 1000;
+
+/** Takes in new starting places and all that they lead to. Distances already known cannot change. */
+function* explore(starts: Place[]): Work<void> {
+  const fresh = new Set(starts.filter(({moves}) => !moves));
+  const incoming = new Map<Place, {from: Place; move: Move}[]>();
+  const improved: Place[] = [];
+  const relax = (from: Place, move: Move): void => {
+    const distance = move.to.distance + costOf(move);
+    if (distance >= from.distance) return;
+    from.distance = distance;
+    improved.push(from);
+  };
+  let effort = 0;
+  const isDue = (more: number): boolean => {
+    effort = effort + more < MOVES_PER_STEP ? effort + more : 0;
+    return effort === 0;
+  };
+  // Both lists grow while they are walked.
+  for (const from of fresh) {
+    const moves = from.expand();
+    from.moves = Array.isArray(moves) ? moves : yield* moves;
+    for (const move of from.moves) {
+      if (!move.to.moves) fresh.add(move.to);
+      append(incoming, move.to, {from, move});
+      relax(from, move);
+      if (isDue(1)) yield;
+    }
+    if (isDue(10)) yield;
+  }
+  yield* each(
+    improved,
+    place => {
+      for (const {from, move} of incoming.get(place) ?? []) relax(from, move);
+    },
+    1000,
+  );
+}
+
+export class Search {
   constructor(readonly places: Places) {}
 
-  /** Takes in new starting places and all that they lead to. Distances already known cannot change. */
-  *explore(starts: Iterable<Place>): Work<void> {
-    const fresh: Place[] = [];
-    const discover = (place: Place): void => {
-      if (!this.seen.has(place)) fresh.push(place);
-      this.seen.add(place);
-    };
-    for (const place of starts) discover(place);
-    const improved: Place[] = [];
-    const relax = (from: Place, move: Move): void => {
-      const distance = this.distance(move.to) + costOf(move);
-      if (distance >= this.distance(from)) return;
-      this.distances.set(from, distance);
-      improved.push(from);
-    };
-    // Both lists grow while they are walked.
-    yield* each(
-      fresh,
-      from => {
-        for (const move of from.moves()) {
-          append(this.incoming, move.to, {from, move});
-          discover(move.to);
-          relax(from, move);
-        }
-      },
-      50,
-    );
-    yield* each(improved, place => {
-      for (const {from, move} of this.incoming.get(place) ?? []) relax(from, move);
-    });
-  }
-
-  private distance(place: Place): number {
-    return this.distances.get(place) ?? Number.POSITIVE_INFINITY;
-  }
-
-  /** Of the moves that stay on a shortest chain, the first that nothing can stop, else the first. */
-  private readonly bestMove = perObject((place: Place): Move => {
-    const shortest = place.moves().filter(move => this.distance(move.to) + costOf(move) === this.distance(place));
-    return (shortest.find(move => !move.caveat) ?? shortest[0]) as Move;
-  });
-
   chainFrom(start: Place): Chain | undefined {
-    if (!this.seen.has(start)) finish(this.explore([start]));
-    if (!this.distances.has(start)) return undefined;
+    if (!start.moves) finish(explore([start]));
+    if (!reaches(start)) return undefined;
     const chain: Chain = {steps: [], bindings: []};
     let memberOf: string | undefined;
     for (let place = start; place !== ADMIN; ) {
-      const moves = [this.bestMove(place)];
+      const moves = [bestMove(place)];
       const [{technique, uses = [], given}] = moves as [Move];
       for (place = (moves[0] as Move).to; place.label === undefined; place = (moves.at(-1) as Move).to)
-        moves.push(this.bestMove(place));
+        moves.push(bestMove(place));
       if (!technique) {
         memberOf = place.label;
         continue;
@@ -131,28 +136,42 @@ export class Search {
 
   reachesAdmin(subject: Subject): boolean {
     const place = this.places.subject(subject);
-    if (!this.seen.has(place)) finish(this.explore([place]));
-    return this.distances.has(place);
+    if (!place.moves) finish(explore([place]));
+    return reaches(place);
   }
 
-  /** The places that would still reach cluster-admin if this binding were gone. */
-  *survivorsWithout(binding: Binding): Work<Set<Place>> {
-    const reached = new Set([ADMIN]);
-    yield* each(reached, place => {
-      for (const {from, move} of this.incoming.get(place) ?? [])
-        if (!move.uses?.some(held => held.binding === binding)) reached.add(from);
+  /** How many of these subjects would no longer reach cluster-admin if this binding were gone. */
+  *cutBy(binding: Binding, subjects: Subject[]): Work<number> {
+    const usesIt = ({uses}: Move): boolean => uses?.some(held => held.binding === binding) ?? false;
+    const depends = (place: Place): boolean =>
+      place !== ADMIN && (usesIt(bestMove(place)) || depends(bestMove(place).to));
+    const starts = subjects.map(subject => this.places.subject(subject));
+    // Only a place whose shortest chain uses the binding is in doubt, so the rest of the graph is never walked.
+    const doubtful = new Set(starts);
+    const waiting = new Map<Place, Place[]>();
+    const survivors = new Set<Place>();
+    yield* each(doubtful, place => {
+      const ways = (place.moves ?? []).filter(move => reaches(move.to) && !usesIt(move));
+      if (ways.some(({to}) => !depends(to))) survivors.add(place);
+      else
+        for (const {to} of ways) {
+          append(waiting, to, place);
+          doubtful.add(to);
+        }
     });
-    return reached;
+    yield* each(survivors, place => {
+      for (const from of waiting.get(place) ?? []) survivors.add(from);
+    });
+    return starts.filter(place => !survivors.has(place)).length;
   }
 }
 
 const searchFor = derive(PATH_KINDS, function* (state) {
-  const places = new Places(state, TECHNIQUES);
+  const places = new Places(state, yield* inventoryOf(state), TECHNIQUES);
   const starts: Place[] = [];
   yield* each((yield* principals.work(state)).values(), ({subject}) => starts.push(places.subject(subject)), 1000);
-  const search = new Search(places);
-  yield* search.explore(starts);
-  return search;
+  yield* explore(starts);
+  return new Search(places);
 });
 
 const workingSlices = perObject((_: Slice<TokenSecret>) => new Map<number, Slice<TokenSecret>>());

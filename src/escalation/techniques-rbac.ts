@@ -1,17 +1,18 @@
 // The two techniques that rewrite RBAC itself. Writing bindings or roles without `bind` or `escalate` is no path:
 // the server refuses to grant what the writer does not already hold.
 import {right} from '../model/access.ts';
+import {groupBy} from '../model/collections.ts';
 import type {Role} from '../model/objects.ts';
 import {RBAC_GROUP} from '../model/ref.ts';
 import {itemsOf} from '../model/state.ts';
 import {rightsTo} from '../rbac/dangers.ts';
 import {findRole, roleIsMissing, roleRefOf} from '../rbac/grants.ts';
-import {EVERYTHING, ruleAllows} from '../rbac/matcher.ts';
 import {
   coversName,
-  coversNamespace,
   type Held,
   type Holder,
+  hasAllRights,
+  isRelevant,
   type Permission,
   permission,
   type Together,
@@ -45,43 +46,34 @@ const ROLE_WRITES = [
 
 const usesOf = ({first, second}: Together): Held[] => [first, second];
 
-function holding(places: Places, role: Role, namespace: string | undefined): Place {
-  const hasAllRights = role.rules.some(rule => ruleAllows(rule, EVERYTHING));
-  return places.holderOf(hasAllRights ? undefined : role, namespace);
-}
+const holding = (places: Places, role: Role | undefined, namespace: string | undefined, through?: string): Move[] =>
+  role && isRelevant(role) ? [{to: places.holderOf(hasAllRights(role) ? undefined : role, namespace), through}] : [];
 
 /** Where a new binding to a ClusterRole leads. */
-function clusterRoleTargets(places: Places, {first: bind, second: write, namespace}: Together): Place[] {
+function clusterRoleTarget(places: Places, {first: {names}, second: write, namespace}: Together): Place {
   const clusterWide = write.right.resource === 'clusterrolebindings';
-  if (!bind.names) return [clusterWide ? ADMIN : places.anyNamespaceAdmin(namespace)];
-  const scopes = clusterWide || namespace ? [namespace] : [...places.state.namespaces.items.keys()];
-  return bind.names
-    .flatMap(name => places.state.clusterRoles.items.get(name) ?? [])
-    .flatMap(role => scopes.map(scope => holding(places, role, scope)));
+  if (!names) return clusterWide ? ADMIN : places.anyNamespaceAdmin(namespace);
+  return places.hub(['bindable', clusterWide, namespace, names], () => {
+    const scopes = clusterWide || namespace ? [namespace] : [...places.state.namespaces.items.keys()];
+    return names.flatMap(name =>
+      scopes.flatMap(scope => holding(places, places.state.clusterRoles.items.get(name), scope)),
+    );
+  });
 }
 
 /** roleRef cannot be changed, so editing a binding means joining it. */
-function joinedBindings(places: Places, together: Together): Move[] {
-  const {first: bind, second: write, namespace} = together;
-  const bindings = itemsOf(
-    write.right.resource === 'clusterrolebindings' ? places.state.clusterRoleBindings : places.state.roleBindings,
-  );
-  return bindings.flatMap(binding => {
-    const reachable =
-      (!namespace || binding.namespace === namespace) &&
-      coversName(write, binding.name) &&
-      coversName(bind, binding.roleRef.name);
-    const role =
-      reachable && `${binding.roleRef.kind.toLowerCase()}s` === bind.right.resource
-        ? findRole(places.state, roleRefOf(binding))
-        : undefined;
-    return role
-      ? {
-          to: holding(places, role, binding.namespace),
-          uses: usesOf(together),
-          through: `joining binding ${binding.name}`,
-        }
-      : [];
+function joinedBindings(places: Places, {first: bind, second: write, namespace}: Together): Place {
+  const {state, inventory} = places;
+  return places.hub(['joinable', bind.right.resource, bind.names, write.right.resource, write.names, namespace], () => {
+    const bindings =
+      write.right.resource === 'clusterrolebindings'
+        ? itemsOf(state.clusterRoleBindings).filter(({name}) => coversName(write, name))
+        : inventory.roleBindings.pick(namespace, write.names);
+    return bindings
+      .filter(({roleRef}) => `${roleRef.kind.toLowerCase()}s` === bind.right.resource && coversName(bind, roleRef.name))
+      .flatMap(binding =>
+        holding(places, findRole(state, roleRefOf(binding)), binding.namespace, `joining binding ${binding.name}`),
+      );
   });
 }
 
@@ -93,41 +85,38 @@ export function bindMoves(holder: Holder, places: Places): Move[] {
       .flatMap(bind => writes.flatMap(write => holder.hasBoth(bind, write)))
       .filter(inScope);
   const creating = pairs(CREATE_BINDINGS).filter(({second}) => !second.names);
-  const created = creating.flatMap(together => {
-    const targets =
+  const created = creating.map(together => ({
+    to:
       together.first.right.resource === 'roles'
-        ? [places.anyRole(together.namespace, together.first.names)]
-        : clusterRoleTargets(places, together);
-    return targets.map(to => ({to, uses: usesOf(together)}));
-  });
+        ? places.anyRole(together.namespace, together.first.names)
+        : clusterRoleTarget(places, together),
+    uses: usesOf(together),
+  }));
   // Joining adds nothing where the same two bindings already allow creating.
+  const byBind = groupBy(creating, ({first}) => first);
   const editing = pairs(EDIT_BINDINGS).filter(
     ({first, second}) =>
-      !creating.some(
-        other =>
-          other.first.binding === first.binding &&
-          other.second.binding === second.binding &&
-          other.second.right.resource === second.right.resource,
-      ),
+      !byBind
+        .get(first)
+        ?.some(
+          other => other.second.binding === second.binding && other.second.right.resource === second.right.resource,
+        ),
   );
-  return [...created, ...editing.flatMap(together => joinedBindings(places, together))];
+  return [...created, ...editing.map(together => ({to: joinedBindings(places, together), uses: usesOf(together)}))];
 }
 
 /** The role that gets the new rights must reach the holder: bound already, aggregated into one that is, or bindable. */
 export function escalateMoves(holder: Holder, places: Places): Move[] {
   return ROLE_WRITES.flatMap(({kind, escalate, create: creates, edit: edits}) => {
     const editing = holder.hasBoth(escalate, edits);
-    const creating = holder.hasBoth(escalate, creates).filter(({first, second}) => !first.names && !second.names);
+    const creating = holder
+      .hasBoth(escalate, creates)
+      .filter(({first, second}) => coversName(first, '') && !second.names);
     return [...editing, ...creating].flatMap(together => {
       const {first, second} = together;
       const creatingOne = second.right.verb === 'create';
-      const reaching = holder.bound.filter(({binding, role}) => {
+      const reaching = holder.boundIn(together.namespace).filter(({binding, role}) => {
         if (binding.roleRef.kind !== kind || isImagined(binding)) return false;
-        if (
-          binding.namespace &&
-          !(coversNamespace(first, binding.namespace) && coversNamespace(second, binding.namespace))
-        )
-          return false;
         if (creatingOne) return roleIsMissing(places.state, binding) || role?.aggregates !== undefined;
         return role !== undefined && coversName(first, role.name) && coversName(second, role.name);
       });

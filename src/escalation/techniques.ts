@@ -1,19 +1,17 @@
 // Every way of becoming someone else, one row each. Between equally short chains, the earlier row is shown.
 import {right} from '../model/access.ts';
-import {when} from '../model/collections.ts';
+import {perObject, when} from '../model/collections.ts';
 import {TOKEN_PREFIX} from '../model/project.ts';
 import {ADMISSION_GROUP, CERTIFICATES_GROUP} from '../model/ref.ts';
 import {itemsOf, minorVersion, only, type State} from '../model/state.ts';
 import {POD_CREATORS, POD_MAKERS, rightsTo, WORKLOAD_EDITORS, WRITE} from '../rbac/dangers.ts';
-import {EVERYTHING} from '../rbac/matcher.ts';
-import {group, MASTERS, user} from '../rbac/subjects.ts';
-import {coversName, coversNamespace, type Held, type Holder, type Permission, permission} from './holder.ts';
+import {group, MASTERS, NODES, nodeNameOf} from '../rbac/subjects.ts';
+import {ALL, coversName, coversNamespace, type Held, type Holder, type Permission, permission} from './holder.ts';
 import {ADMIN, type Move, type Place, type Places, type Technique} from './places.ts';
 import {bindMoves, escalateMoves} from './techniques-rbac.ts';
 
 const CSRS = `certificatesigningrequests.${CERTIFICATES_GROUP}`;
 
-const ALL = permission([EVERYTHING], 'cluster');
 // A patch that changes nothing returns the object.
 const READ_SECRETS = permission(rightsTo(['get', 'list', 'watch', 'patch'], ['secrets']));
 const CREATE_SECRETS = permission([right('create', 'secrets')]);
@@ -33,27 +31,29 @@ const IMPERSONATE_USERS = permission([right('impersonate', 'users')], 'cluster')
 const IMPERSONATE_GROUPS = permission([right('impersonate', 'groups')], 'cluster');
 const IMPERSONATE_ACCOUNTS = permission([right('impersonate', 'serviceaccounts')]);
 const CREATE_CSRS = permission([right('create', CSRS)], 'cluster');
+const READ_CSRS = permission(rightsTo(['get', 'list', 'watch', 'patch'], [CSRS]), 'cluster');
 const DECIDE_CSRS = permission(rightsTo(['update', 'patch'], [`${CSRS}/approval`]), 'cluster');
 const APPROVE_FOR_SIGNERS = permission([right('approve', `signers.${CERTIFICATES_GROUP}`)], 'cluster');
 const AUTO_APPROVED = permission([right('create', `${CSRS}/nodeclient`)], 'cluster');
 const WRITE_MUTATING = permission(rightsTo(WRITE, [`mutatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
 const WRITE_VALIDATING = permission(rightsTo(WRITE, [`validatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
 const LABEL_NAMESPACES = permission(rightsTo(['patch', 'update'], ['namespaces']));
-const WRITE_CONFIG_MAPS = permission(rightsTo(['patch', 'update', 'create'], ['configmaps']));
+const EDIT_CONFIG_MAPS = permission(rightsTo(['patch', 'update'], ['configmaps']));
+const CREATE_CONFIG_MAPS = permission([right('create', 'configmaps')]);
 
 const POD_CAVEAT = 'admission may refuse the pod';
-const NAMED_CAVEAT = 'the object it names must exist';
 
 /** A POST carries no name, so resourceNames never allow one. */
 const usable = (held: Held): boolean => !(held.names && held.right.verb === 'create' && !held.right.subresource);
 
-const eachHeld = (holder: Holder, wanted: Permission, to: (held: Held) => Place | Place[], caveat?: string): Move[] =>
-  holder
-    .has(wanted)
-    .flatMap(held => (usable(held) ? [to(held)].flat().map(place => ({to: place, uses: [held], caveat})) : []));
-
-const perName = (held: Held, any: () => Place, named: (name: string) => Place): Place[] =>
-  held.names?.map(named) ?? [any()];
+function eachHeld(holder: Holder, wanted: Permission, to: (held: Held) => Place | Place[], caveat?: string): Move[] {
+  const moves: Move[] = [];
+  for (const held of holder.has(wanted)) {
+    const found = usable(held) ? to(held) : [];
+    for (const place of Array.isArray(found) ? found : [found]) moves.push({to: place, uses: [held], caveat});
+  }
+  return moves;
+}
 
 function plantedTokens(holder: Holder, places: Places): Move[] {
   const posted = holder.hasBoth(CREATE_SECRETS, READ_SECRETS).filter(({first}) => !first.names);
@@ -73,19 +73,48 @@ const claimedAccounts = (holder: Holder, places: Places): Move[] =>
     .flatMap(use => holder.hasBoth(CREATE_ACCOUNTS, use))
     .filter(({first, second}) => usable(first) && usable(second))
     .map(({first, second, namespace}) => ({
-      to: places.accounts(namespace, {names: second.names, existing: false}),
+      to: places.accounts(namespace, second.names, 'missing'),
       uses: [first, second],
       caveat: second.right.subresource ? undefined : POD_CAVEAT,
     }));
 
+/** The right to impersonate users does not cover an account's name. */
+const userNames = ({names}: Held): string[] | undefined =>
+  names?.filter(name => name !== '' && !name.startsWith('system:serviceaccount:'));
+
 /** A group can only be impersonated along with some user. */
 function impersonatedGroups(holder: Holder, places: Places): Move[] {
-  return [IMPERSONATE_USERS, IMPERSONATE_ACCOUNTS]
-    .flatMap(someone => holder.hasBoth(IMPERSONATE_GROUPS, someone))
-    .flatMap(({first, second}) =>
+  const withUsers = holder
+    .hasBoth(IMPERSONATE_GROUPS, IMPERSONATE_USERS)
+    .filter(({second}) => userNames(second)?.length !== 0);
+  const asGroups = [...withUsers, ...holder.hasBoth(IMPERSONATE_GROUPS, IMPERSONATE_ACCOUNTS)].flatMap(
+    ({first, second}) =>
       (first.names ?? [MASTERS]).map(name => ({to: places.subject(group(name)), uses: [first, second]})),
+  );
+  const asNodes = withUsers
+    .filter(({first}) => first.names?.includes(NODES))
+    .flatMap(({first, second}) =>
+      (second.names?.flatMap(name => nodeNameOf(name) || []) ?? [undefined]).map(name => ({
+        to: places.node(name),
+        uses: [first, second],
+      })),
     );
+  return [...asGroups, ...asNodes];
 }
+
+/** Some right to read the request back is needed too, or the certificate stays out of reach. */
+const autoApproved = (holder: Holder, places: Places): Move[] =>
+  holder
+    .hasInAll(AUTO_APPROVED)
+    .filter(approved => coversName(approved, ''))
+    .flatMap(approved =>
+      holder
+        .hasInAll(CREATE_CSRS)
+        .filter(usable)
+        .flatMap(create => holder.hasInAll(READ_CSRS).map(read => [create, read, approved])),
+    )
+    .filter(uses => uses.some(held => !held.inherited))
+    .map(uses => ({to: places.node(), uses}));
 
 function approvedCertificates(holder: Holder, places: Places): Move[] {
   const signers = {
@@ -124,13 +153,15 @@ const podSecurityOf = (state: State, namespace: string): string | undefined =>
 const allowsHostPods = (state: State, namespace: string): boolean =>
   (podSecurityOf(state, namespace) ?? 'privileged') === 'privileged';
 
+const someAllowHostPods = perObject((state: State) =>
+  itemsOf(state.namespaces).some(({name}) => allowsHostPods(state, name)),
+);
+
 function hostPods(holder: Holder, places: Places): Move[] {
   const {state} = places;
   const caveat = 'a cluster-wide Pod Security default or other admission may refuse a privileged pod';
   const open = (namespace?: string): boolean =>
-    namespace
-      ? allowsHostPods(state, namespace)
-      : itemsOf(state.namespaces).some(({name}) => allowsHostPods(state, name));
+    namespace ? allowsHostPods(state, namespace) : someAllowHostPods(state);
   const relabelled = holder
     .hasBoth(MAKE_PODS, LABEL_NAMESPACES)
     .filter(
@@ -156,13 +187,8 @@ function awsAuthWrites(holder: Holder, {state}: Places): Move[] {
   const exists = only(state.awsAuth) !== undefined;
   if (!exists && !only(state.version)?.gitVersion.includes('-eks')) return [];
   return holder
-    .has(WRITE_CONFIG_MAPS)
-    .filter(
-      held =>
-        coversNamespace(held, 'kube-system') &&
-        coversName(held, 'aws-auth') &&
-        (held.right.verb === 'create' ? !exists && usable(held) : exists),
-    )
+    .has(exists ? EDIT_CONFIG_MAPS : CREATE_CONFIG_MAPS)
+    .filter(held => coversNamespace(held, 'kube-system') && coversName(held, 'aws-auth') && usable(held))
     .map(held => ({
       to: ADMIN,
       uses: [held],
@@ -184,21 +210,13 @@ export const TECHNIQUES: readonly Technique[] = [
     id: 'impersonate-user',
     title: 'Impersonating a user',
     moves: (holder, places) =>
-      eachHeld(holder, IMPERSONATE_USERS, held =>
-        held.names
-          ? held.names
-              .filter(name => !name.startsWith('system:serviceaccount:'))
-              .map(name => places.subject(user(name)))
-          : places.anyUser(),
-      ),
+      eachHeld(holder, IMPERSONATE_USERS, held => userNames(held)?.map(places.impersonated) ?? places.anyUser()),
   },
   {
     id: 'impersonate-account',
     title: 'Impersonating a ServiceAccount',
     moves: (holder, places) =>
-      eachHeld(holder, IMPERSONATE_ACCOUNTS, ({namespace, names}) =>
-        places.accounts(namespace, {names, existing: false}),
-      ),
+      eachHeld(holder, IMPERSONATE_ACCOUNTS, ({namespace, names}) => places.accounts(namespace, names, 'any')),
   },
   {
     id: 'read-token-secret',
@@ -209,8 +227,7 @@ export const TECHNIQUES: readonly Technique[] = [
   {
     id: 'mint-token',
     title: 'Asking for a token through serviceaccounts/token',
-    moves: (holder, places) =>
-      eachHeld(holder, MINT_TOKENS, ({namespace, names}) => places.accounts(namespace, {names})),
+    moves: (holder, places) => eachHeld(holder, MINT_TOKENS, ({namespace, names}) => places.accounts(namespace, names)),
   },
   {id: 'plant-token-secret', title: 'Planting a token Secret for an account, then reading it', moves: plantedTokens},
   {
@@ -246,7 +263,8 @@ export const TECHNIQUES: readonly Technique[] = [
   {
     id: 'node-proxy',
     title: "Running commands in a node's pods through nodes/proxy",
-    moves: (holder, places) => eachHeld(holder, PROXY_TO_NODES, held => perName(held, places.podsOn, places.podsOn)),
+    moves: (holder, places) =>
+      eachHeld(holder, PROXY_TO_NODES, held => held.names?.map(name => places.podsOn(name)) ?? places.podsOn()),
   },
   {
     id: 'approve-csr',
@@ -254,14 +272,7 @@ export const TECHNIQUES: readonly Technique[] = [
     moves: approvedCertificates,
   },
   {id: 'bootstrap-token', title: 'Reading or creating a bootstrap token', moves: bootstrapTokens},
-  {
-    id: 'node-certificate',
-    title: "Getting any node's certificate through auto-approval",
-    moves: (holder, places) =>
-      holder
-        .hasBoth(CREATE_CSRS, AUTO_APPROVED)
-        .flatMap(({first, second}) => when(usable(first), {to: places.node(), uses: [first, second]})),
-  },
+  {id: 'node-certificate', title: "Getting any node's certificate through auto-approval", moves: autoApproved},
   {
     id: 'webhook',
     title: 'Writing a webhook configuration, to rewrite or to read what others send',
@@ -279,7 +290,11 @@ export const TECHNIQUES: readonly Technique[] = [
           () => places.accounts(undefined),
           "it must wait for that account's token to pass through admission",
         ),
-      ].map(move => (move.uses?.[0]?.names ? {...move, caveat: `${move.caveat}; ${NAMED_CAVEAT}`} : move)),
+      ].map(move =>
+        move.uses?.[0]?.right.verb === 'create'
+          ? move
+          : {...move, caveat: `${move.caveat}; the configuration must exist`},
+      ),
   },
   {id: 'host-pod', title: 'Escaping to a node by a privileged or hostPath pod', moves: hostPods},
   {id: 'aws-auth', title: 'Mapping an IAM identity to system:masters in aws-auth (EKS)', moves: awsAuthWrites},

@@ -1,9 +1,9 @@
 // The graph as lists to walk through: bindings, and the subjects and roles at their two ends.
-import {groupBy, perObject, sortBy, unique, when} from '../model/collections.ts';
+import {append, perObject, unique, when} from '../model/collections.ts';
 import type {Binding, Role, Subject} from '../model/objects.ts';
 import {type Ref, refOf, refText} from '../model/ref.ts';
 import {itemsOf, type State} from '../model/state.ts';
-import {mapEach} from '../model/work.ts';
+import {each, mapEach, type Work} from '../model/work.ts';
 import {atMost, MISSING, section, treeLines} from '../text/blocks.ts';
 import {bad, dim, indent} from '../text/line.ts';
 import type {Listing, RowFormat} from '../text/listing.ts';
@@ -140,22 +140,18 @@ const ends = (empty: string, run: Listing<EndRow>['run']): Listing<EndRow> => ({
   run,
 });
 
-const ownFirst = (state: State, rows: EndRow[]): EndRow[] => {
-  const isDefault = perObject((row: EndRow) =>
-    Number(
-      row.bindings.length > 0
-        ? row.bindings.every(binding => isDefaultBinding(state, binding))
-        : row.end.name.startsWith('system:'),
-    ),
-  );
-  return sortBy(
+function* ownFirst(state: State, rows: EndRow[]): Work<EndRow[]> {
+  const isDefault = ({bindings, end}: EndRow): boolean =>
+    bindings.length > 0 ? bindings.every(binding => isDefaultBinding(state, binding)) : end.name.startsWith('system:');
+  const byKey = new Map<string, EndRow>();
+  yield* each(
     rows,
-    isDefault,
-    ({end}) => end.kind,
-    ({end}) => end.namespace ?? '',
-    ({end}) => end.name,
+    row => byKey.set(`${Number(isDefault(row))}${row.end.kind}\0${row.end.namespace ?? ''}\0${row.end.name}`, row),
+    2000,
   );
-};
+  yield;
+  return [...byKey.keys()].sort().map(key => byKey.get(key) as EndRow);
+}
 
 export const subjectsListing = ends('No subjects.', function* (state) {
   const rows = yield* mapEach(
@@ -166,20 +162,22 @@ export const subjectsListing = ends('No subjects.', function* (state) {
       missing: accountIsMissing(state, subject),
     }),
   );
-  return {rows: ownFirst(state, rows)};
+  return {rows: yield* ownFirst(state, rows)};
 });
 
-export const rolesListing = ends('No roles.', state => {
-  const byRole = groupBy(allBindings(state), binding => refText(roleRefOf(binding)));
+export const rolesListing = ends('No roles.', function* (state) {
+  const byRole = new Map<string, Binding[]>();
+  yield* each(allBindings(state), binding => append(byRole, refText(roleRefOf(binding)), binding), 2000);
   const existing = [...itemsOf(state.clusterRoles), ...itemsOf(state.roles)].map(role => ({
     end: refOf(role),
     bindings: byRole.get(refText(role)) ?? [],
     missing: false,
   }));
+  yield;
   const missing = [...byRole.values()].flatMap(bindings =>
     bindings[0] && roleIsMissing(state, bindings[0]) ? {end: roleRefOf(bindings[0]), bindings, missing: true} : [],
   );
-  return {rows: ownFirst(state, [...missing, ...existing])};
+  return {rows: yield* ownFirst(state, [...missing, ...existing])};
 });
 
 /** Both ends of one binding: its subjects, then its role. */

@@ -1,11 +1,10 @@
 // Names appear only inside quoted labels; node ids are ours.
 import {unique} from '../model/collections.ts';
-import {aggregatedFrom} from '../model/overlay.ts';
 import {type Ref, refText} from '../model/ref.ts';
 import type {State} from '../model/state.ts';
 import {dotString, mermaidString} from '../text/safe.ts';
 import {accountIsMissing, findRole, roleIsMissing, roleRefOf} from './grants.ts';
-import type {Edge} from './graph.ts';
+import {type Edge, sourcesOf} from './graph.ts';
 
 type Shape = 'subject' | 'binding' | 'role';
 type Drawing = {
@@ -17,8 +16,8 @@ function draw(state: State, edges: Edge[]): Drawing {
   const nodes = new Map<string, Drawing['nodes'][number]>();
   const idOf = (ref: Ref, shape: Shape, missing = false): string => {
     const label = `${refText(ref)}${missing ? ' [missing]' : ''}`;
-    const node = nodes.get(label) ?? {id: `n${nodes.size}`, label, shape};
-    nodes.set(label, node);
+    const node = nodes.get(refText(ref)) ?? {id: `n${nodes.size}`, label, shape};
+    nodes.set(refText(ref), node);
     return node.id;
   };
   const arrows: Drawing['arrows'] = edges.map(({subject, binding}) => [
@@ -28,9 +27,13 @@ function draw(state: State, edges: Edge[]): Drawing {
   const bindings = unique(edges.map(({binding}) => binding));
   for (const binding of bindings)
     arrows.push([idOf(binding, 'binding'), idOf(roleRefOf(binding), 'role', roleIsMissing(state, binding))]);
-  for (const role of unique(bindings.flatMap(binding => findRole(state, roleRefOf(binding)) ?? []))) {
-    for (const source of aggregatedFrom(role, state.clusterRoles.items))
+  // The set grows while it is walked: `admin` gathers `edit`, which gathers `view`.
+  const roles = new Set(bindings.flatMap(binding => findRole(state, roleRefOf(binding)) ?? []));
+  for (const role of roles) {
+    for (const source of sourcesOf(state, role)) {
       arrows.push([idOf(role, 'role'), idOf(source, 'role'), true]);
+      roles.add(source);
+    }
   }
   return {nodes: [...nodes.values()], arrows};
 }

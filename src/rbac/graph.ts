@@ -1,5 +1,5 @@
 // Subject → binding → role → rules, as trees that can be entered from either end.
-import {groupBy, sortBy, when} from '../model/collections.ts';
+import {groupBy, perObject, sortBy, uniqueBy, when} from '../model/collections.ts';
 import type {Binding, Role, Subject} from '../model/objects.ts';
 import {aggregatedFrom} from '../model/overlay.ts';
 import type {Query} from '../model/query.ts';
@@ -30,9 +30,15 @@ const bindingLabel = (binding: Binding): Line => [accent(refText(binding)), dim(
 
 const ruleTrees = (role: Role): Tree[] => role.rules.map(rule => ({label: [ruleText(rule)]}));
 
+const sourcesIn = perObject(({items}: State['clusterRoles']) => perObject((role: Role) => aggregatedFrom(role, items)));
+
+/** The ClusterRoles that a role gathers its rules from. */
+export const sourcesOf = (state: State, role: Role): Role[] =>
+  role.aggregates ? sourcesIn(state.clusterRoles)(role) : [];
+
 /** An aggregated role's rules hang under the roles that they come from. */
 function contentsOf(state: State, role: Role, seen: Role[] = []): Tree[] {
-  const sources = aggregatedFrom(role, state.clusterRoles.items).filter(source => !seen.includes(source));
+  const sources = sourcesOf(state, role).filter(source => !seen.includes(source));
   if (sources.length === 0) return ruleTrees(role);
   return sources.map(source => ({
     label: [dim('aggregated from '), refText(source)],
@@ -86,7 +92,7 @@ export const graphEdges = ({
     const keys = wanted && [own, ...impliedGroups(wanted).map(name => principalKey(group(name)))];
     const inFocus = allBindings(state)
       .filter(binding => !role || namesRole(binding, role))
-      .flatMap(binding => binding.subjects.map(subject => ({subject, binding})))
+      .flatMap(binding => uniqueBy(binding.subjects, refText).map(subject => ({subject, binding})))
       .filter(({subject}) => !keys || keys.includes(principalKey(subject)))
       .filter(
         ({subject, binding}) =>
@@ -97,14 +103,11 @@ export const graphEdges = ({
       ({subject, binding}) =>
         defaults || role || principalKey(subject) === own || !isDefaultGrant(state, binding, subject),
     );
-    return {
-      edges: sortBy(
-        edges,
-        ({subject}) => Number(principalKey(subject) !== own),
-        ({subject}) => refText(subject),
-      ),
-      folded: inFocus.length - edges.length,
-    };
+    const ordered = sortBy(
+      groupBy(edges, ({subject}) => `${Number(principalKey(subject) !== own)} ${refText(subject)}`),
+      ([key]) => key,
+    );
+    return {edges: ordered.flatMap(([, held]) => held), folded: inFocus.length - edges.length};
   },
 });
 
@@ -119,7 +122,7 @@ export const graphItems = (state: State, edges: Edge[]): object[] =>
     missing: accountIsMissing(state, subject),
     bindings: bindings.map(binding => {
       const role = findRole(state, roleRefOf(binding));
-      const sources = role ? aggregatedFrom(role, state.clusterRoles.items).map(({name}) => name) : [];
+      const sources = role ? sourcesOf(state, role).map(({name}) => name) : [];
       return {
         binding: refOf(binding),
         role: roleRefOf(binding),

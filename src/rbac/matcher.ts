@@ -1,5 +1,5 @@
 // The one RBAC matcher. A `*` in a request is literal, and everything is case-sensitive.
-import type {AccessRequest} from '../model/access.ts';
+import type {AccessRequest, ResourceRequest} from '../model/access.ts';
 import type {PolicyRule} from '../model/objects.ts';
 
 const lists = (values: readonly string[] | undefined, value: string): boolean =>
@@ -24,6 +24,16 @@ export function ruleApplies(rule: PolicyRule, request: AccessRequest): boolean {
 export function ruleAllows(rule: PolicyRule, request: AccessRequest): boolean {
   if (!ruleApplies(rule, request)) return false;
   return request.path !== undefined || !rule.resourceNames || rule.resourceNames.includes(request.name ?? '');
+}
+
+/** A quick first test for a long list of rights: false for a rule that names none of their types. */
+export function mentionsAny(rights: readonly ResourceRequest[]): (rule: PolicyRule) => boolean {
+  const spellings = new Set(
+    rights.flatMap(({resource, subresource}) =>
+      subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : resource,
+    ),
+  ).add('*');
+  return ({resources}) => resources?.some(resource => spellings.has(resource)) ?? false;
 }
 
 export const EVERYTHING = {verb: '*', group: '*', resource: '*'} as const;

@@ -28,6 +28,7 @@ export const VERBS = [
   'proxy',
   '*',
 ];
+const ON_COLLECTIONS = ['create', 'list', 'deletecollection'];
 export const URL_VERBS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options', '*'];
 
 const authorizerOnly = (plural: string, group: string): ApiType => ({
@@ -129,7 +130,7 @@ export function namespaceFor(
   given: string | undefined,
 ): {namespace?: string; any: boolean} {
   if (request.group === '' && request.resource === 'namespaces')
-    return {namespace: request.verb === 'create' ? undefined : request.name, any: false};
+    return {namespace: ON_COLLECTIONS.includes(request.verb) ? undefined : request.name, any: false};
   const bindsInNamespace =
     request.verb === 'bind' && request.group === RBAC_GROUP && request.resource === 'clusterroles';
   return type?.namespaced === false && !bindsInNamespace ? {any: false} : {namespace: given, any: given === undefined};

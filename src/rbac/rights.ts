@@ -1,8 +1,9 @@
 import type {AccessRequest, Identity} from '../model/access.ts';
-import {sortBy, unique, when} from '../model/collections.ts';
+import {append, sortBy, unique, when} from '../model/collections.ts';
 import type {Binding, Subject} from '../model/objects.ts';
 import {refOf, refText} from '../model/ref.ts';
 import type {State} from '../model/state.ts';
+import {each, mapEach, type Work} from '../model/work.ts';
 import {fields} from '../text/blocks.ts';
 import {bad, dim, warn} from '../text/line.ts';
 import type {Column, Listing, RowFormat} from '../text/listing.ts';
@@ -24,10 +25,13 @@ export type RightsRow = {
 
 const MATRIX = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 
-function rowsFor(state: State, subject: Subject): RightsRow[] {
+function* rowsFor(state: State, subject: Subject): Work<RightsRow[]> {
   const rows = new Map<string, RightsRow>();
+  yield* principals.work(state);
+  let seen = 0;
   for (const through of [undefined, ...impliedGroups(subject)]) {
     for (const {binding, role} of boundTo(state, through ? group(through) : subject)) {
+      if (++seen % 5 === 0) yield;
       for (const target of (role?.rules ?? []).flatMap(rule => liveAtomsOf(state, rule, binding.namespace))) {
         const key = `${binding.namespace ?? ''} ${targetText(target)}`;
         const row = rows.get(key) ?? {
@@ -44,15 +48,22 @@ function rowsFor(state: State, subject: Subject): RightsRow[] {
       }
     }
   }
-  for (const row of rows.values())
-    row.dangers = dangersIn([ruleFor(row.target, [...row.verbs.keys()])], row.namespace !== undefined);
-  const worst = (row: RightsRow): number => (row.dangers[0] ? DANGERS.indexOf(row.dangers[0]) : DANGERS.length);
-  return sortBy(
-    rows.values(),
-    worst,
-    row => Number(![...row.verbs.values()].includes(undefined)),
-    row => row.key,
-  );
+  // The same few rows recur in every namespace where a role is bound.
+  const judged = new Map<string, Danger[]>();
+  const ranks = new Map<number, RightsRow[]>();
+  yield* each(rows.values(), row => {
+    const verbs = [...row.verbs.keys()];
+    const alike = `${Boolean(row.namespace)} ${verbs} ${targetText(row.target)}`;
+    row.dangers = judged.get(alike) ?? dangersIn([ruleFor(row.target, verbs)], row.namespace !== undefined);
+    judged.set(alike, row.dangers);
+    const worst = row.dangers[0] ? DANGERS.indexOf(row.dangers[0]) : DANGERS.length;
+    append(ranks, 2 * worst + Number(![...row.verbs.values()].includes(undefined)), row);
+  });
+  return (yield* mapEach(
+    sortBy(ranks, ([rank]) => rank),
+    ([, ranked]) => sortBy(ranked, row => row.key),
+    1,
+  )).flat();
 }
 
 const groupsOf = (row: RightsRow): string[] => unique([...row.verbs.values()].flatMap(through => through ?? []));
@@ -116,24 +127,29 @@ export const rightsOf = (subject: Subject, namespace?: string): Listing<RightsRo
   within: namespace,
   format,
   empty: 'No rights.',
-  run: state => ({
-    rows: rowsFor(state, subject),
-    notes: [
-      ...[
-        ...unboundNote(state, subject),
-        ...when(subject.name === MASTERS, `${MASTERS} bypasses RBAC: it may do everything, whatever is listed.`),
-        ...when(
-          nodeNameOf(subject.name),
-          'A kubelet also holds the rights of Group/system:nodes, and what the Node authorizer gives.',
-        ),
-      ].map(note => [warn(note)]),
-      [
-        dim(
-          `✓ its own · g through a group it is always in · ! dangerous${subject.kind === 'User' ? " · a user's other groups cannot be seen" : ''}`,
-        ),
+  *run(state) {
+    return {
+      rows: yield* rowsFor(state, subject),
+      notes: [
+        ...[
+          ...unboundNote(state, subject),
+          ...when(
+            refText(subject) === refText(group(MASTERS)),
+            `${MASTERS} bypasses RBAC: it may do everything, whatever is listed.`,
+          ),
+          ...when(
+            nodeNameOf(subject.name),
+            'A kubelet also holds the rights of Group/system:nodes, and what the Node authorizer gives.',
+          ),
+        ].map(note => [warn(note)]),
+        [
+          dim(
+            `✓ its own · g through a group it is always in · ! dangerous${subject.kind === 'User' ? " · a user's other groups cannot be seen" : ''}`,
+          ),
+        ],
       ],
-    ],
-  }),
+    };
+  },
 });
 
 /** An identity's rights in a few phrases, worst first. What every logged-in user holds is left out. */
@@ -154,8 +170,9 @@ export function rightsInShort(state: State, identity: Identity): string[] {
   });
   const plain = bound
     .filter(held => !everyone.has(held) && dangersOf(held.role, held.binding.namespace).length === 0)
-    .map(({binding, role}) => {
+    .flatMap(({binding, role}) => {
       const atoms = (role?.rules ?? []).flatMap(rule => liveAtomsOf(state, rule, binding.namespace));
+      if (atoms.length === 0) return [];
       return `${unique(atoms.map(({verb}) => verb)).join(', ')} ${some(unique(atoms.map(targetText)), 2)} ${scopePhrase(binding.namespace)} (${binding.name})`;
     });
   return [...dangerous, ...plain];

@@ -1,14 +1,25 @@
-import {type AccessRequest, requestText, right} from '../model/access.ts';
-import {sortBy, unique, when} from '../model/collections.ts';
-import type {AwsAuth, Binding, PolicyRule, Subject} from '../model/objects.ts';
+import type {AccessRequest} from '../model/access.ts';
+import {compare, sortBy, unique, when} from '../model/collections.ts';
+import {derive} from '../model/derive.ts';
+import type {AwsAuth, Binding, PolicyRule, Role, Subject} from '../model/objects.ts';
 import {lacks} from '../model/query.ts';
 import {refOf, refText} from '../model/ref.ts';
 import {only, type State} from '../model/state.ts';
+import {each, mapEach, type Work} from '../model/work.ts';
 import {atMost, fields} from '../text/blocks.ts';
 import {dim, type Line, warn} from '../text/line.ts';
 import type {Listing, RowFormat, Rows} from '../text/listing.ts';
-import {POD_MAKERS} from './dangers.ts';
-import {type Grant, grantItem, grantsWhere, RBAC_KINDS, reaches, scopePhrase, scopeText} from './grants.ts';
+import {detourFor} from './detours.ts';
+import {
+  bindingsByRole,
+  type Grant,
+  grantItem,
+  grantsWhere,
+  RBAC_KINDS,
+  reaches,
+  scopePhrase,
+  scopeText,
+} from './grants.ts';
 import {ruleAllows, ruleApplies, ruleText} from './matcher.ts';
 import {type Question, resolveQuestion, type Typed} from './question.ts';
 import {isEveryone, meaningOf, shortText, usernameOf} from './subjects.ts';
@@ -23,77 +34,108 @@ export type WhoRow = {
   iam?: string[];
 };
 
-function iamBehind(awsAuth: AwsAuth | undefined, subject: Subject): string[] | undefined {
-  const arns = awsAuth?.identities
+function iamBehind(awsAuth: AwsAuth, subject: Subject): string[] | undefined {
+  const arns = awsAuth.identities
     .filter(({username, groups}) =>
       subject.kind === 'Group' ? groups.includes(subject.name) : username === usernameOf(subject),
     )
     .map(({arn}) => arn);
-  return arns?.length ? arns : undefined;
+  return arns.length > 0 ? arns : undefined;
 }
 
-function rowsOf(state: State, grants: Grant[], aside?: WhoRow['aside'], except: WhoRow[] = []): WhoRow[] {
+type Ranked = {key: string; subject: Subject; rank: number};
+type Naming = {binding: Binding; subjects: Ranked[]};
+type Found = {role: Role; rule: PolicyRule; bindings: Naming[]};
+
+/** Each role's bindings, with their subjects numbered in the answer's order, so that a question sorts nothing. */
+const rankedBindings = derive(RBAC_KINDS, function* (state) {
+  const byKey = new Map<string, Ranked>();
+  const ranked = (subject: Subject): Ranked => {
+    const key = refText(subject);
+    const known = byKey.get(key) ?? {key, subject, rank: 0};
+    byKey.set(key, known);
+    return known;
+  };
+  const roles: {role: Role; bindings: Naming[]}[] = [];
+  for (const [role, bindings] of yield* bindingsByRole.work(state)) {
+    roles.push({
+      role,
+      bindings: yield* mapEach(bindings, binding => ({binding, subjects: binding.subjects.map(ranked)}), 1000),
+    });
+    if (roles.length % 500 === 0) yield;
+  }
+  yield;
+  for (const [rank, key] of [...byKey.keys()].sort().entries()) (byKey.get(key) as Ranked).rank = rank;
+  return {roles, subjects: byKey.size};
+});
+
+/** Cluster-wide grants first, then by namespace. */
+const byScope = ({binding: one}: Grant, {binding: other}: Grant): number =>
+  compare(one.namespace ?? '', other.namespace ?? '');
+
+/** By rank, with holes. */
+function rowsOf(state: State, found: Found[], aside?: WhoRow['aside']): (WhoRow | undefined)[] {
   const awsAuth = only(state.awsAuth);
-  const rows = new Map<string, WhoRow>();
-  for (const grant of grants) {
-    for (const subject of grant.binding.subjects) {
-      const key = refText(subject);
-      const row = rows.get(key);
-      if (!row) rows.set(key, {key, subject, grants: [grant], aside, iam: iamBehind(awsAuth, subject)});
-      else if (row.grants.at(-1) !== grant) row.grants.push(grant);
+  const rows = new Array<WhoRow | undefined>(rankedBindings(state).subjects).fill(undefined);
+  for (const {role, rule, bindings} of found) {
+    for (const {binding, subjects} of bindings) {
+      const grant = {binding, role, rule};
+      for (const {key, subject, rank} of subjects) {
+        const row = rows[rank];
+        if (!row) rows[rank] = {key, subject, grants: [grant], aside, iam: awsAuth && iamBehind(awsAuth, subject)};
+        else if (row.grants.at(-1) !== grant) row.grants.push(grant);
+      }
     }
   }
-  // Whoever holds the right itself in a scope has no need of a detour there.
-  for (const direct of except) {
-    const row = rows.get(direct.key);
-    if (!row) continue;
-    const scopes = new Set(direct.grants.map(({binding}) => binding.namespace));
-    row.grants = scopes.has(undefined) ? [] : row.grants.filter(({binding}) => !scopes.has(binding.namespace));
-  }
-  for (const row of rows.values())
-    if (row.grants.length > 1) row.grants = sortBy(row.grants, ({binding}) => binding.namespace ?? '');
-  return sortBy(
-    [...rows.values()].filter(row => row.grants.length > 0),
-    row => row.key,
-  );
+  for (const row of rows) if (row && row.grants.length > 1) row.grants.sort(byScope);
+  return rows;
 }
 
-function answerTo(state: State, {request, everyNamespace, notes}: Question): Rows<WhoRow> {
-  const inScope = (binding: Binding): boolean => everyNamespace || reaches(binding, request);
-  const matching = (fits: (rule: PolicyRule) => boolean): Grant[] => grantsWhere(state, fits, inScope);
-  const rows = rowsOf(
-    state,
-    matching(rule => ruleAllows(rule, request)),
-  );
+/** Whoever holds the right itself in a scope has no need of a detour there. */
+function withoutDirect(row: WhoRow | undefined, direct: WhoRow | undefined): WhoRow | undefined {
+  if (!row || !direct) return row;
+  const scopes = new Set(direct.grants.map(({binding}) => binding.namespace));
+  const grants = scopes.has(undefined) ? [] : row.grants.filter(({binding}) => !scopes.has(binding.namespace));
+  return grants.length > 0 ? {...row, grants} : undefined;
+}
+
+const present = (rows: (WhoRow | undefined)[]): WhoRow[] => rows.filter(row => row !== undefined);
+
+function* answerTo(state: State, {request, everyNamespace, notes}: Question): Work<Rows<WhoRow>> {
+  const {roles} = yield* rankedBindings.work(state);
+  const found: Record<'direct' | 'limited' | 'indirect', Found[]> = {direct: [], limited: [], indirect: []};
   const nameless = request.path === undefined && !request.name;
-  const limited = nameless
-    ? matching(rule => rule.resourceNames !== undefined && ruleApplies(rule, request) && !ruleAllows(rule, request))
-    : [];
-  const detours = otherWaysToRead(request);
-  const indirect = detours.length > 0 ? matching(rule => detours.some(detour => ruleAllows(rule, detour))) : [];
+  const detour = detourFor(request);
+  const match = ({role, bindings: all}: (typeof roles)[number]): void => {
+    const bindings = everyNamespace ? all : all.filter(({binding}) => reaches(binding, request));
+    if (bindings.length === 0) return;
+    const before = found.direct.length;
+    for (const rule of role.rules) {
+      if (ruleAllows(rule, request)) found.direct.push({role, rule, bindings});
+      else if (nameless && rule.resourceNames && ruleApplies(rule, request)) found.limited.push({role, rule, bindings});
+    }
+    if (detour && found.direct.length === before)
+      for (const rule of role.rules) if (detour.fits(rule)) found.indirect.push({role, rule, bindings});
+  };
+  yield* each(roles, match, 2000);
+  const direct = rowsOf(state, found.direct);
+  yield;
+  const indirect = present(
+    rowsOf(state, found.indirect, 'indirect').map((row, rank) => withoutDirect(row, direct[rank])),
+  );
   const beside = [
     'Not listed, as they need no binding: Group/system:masters bypasses RBAC, each node reaches what its own pods use, and other authorizers may allow more.',
     ...when(only(state.awsAuth), 'IAM identities come from aws-auth; access entries kept in the cloud cannot be seen.'),
   ];
   return {
-    rows,
+    rows: present(direct),
     asides: [
-      {field: 'limited', title: 'Only for certain names', rows: rowsOf(state, limited, 'named only')},
-      ...when(detours.length > 0, {
-        field: 'indirect',
-        title: 'Can read them another way: by list, by watch, or by running a pod there',
-        rows: rowsOf(state, indirect, 'indirect', rows),
-      }),
+      {field: 'limited', title: 'Only for certain names', rows: present(rowsOf(state, found.limited, 'named only'))},
+      ...(detour ? [{field: 'indirect', title: detour.title, rows: indirect}] : []),
     ],
     notes: [...notes.map(note => [warn(note)]), ...beside.map(note => [dim(note)])],
     extra: {request, notes: [...notes, ...beside]},
   };
-}
-
-function otherWaysToRead(request: AccessRequest): AccessRequest[] {
-  if (request.path !== undefined || requestText({...request, name: undefined, namespace: undefined}) !== 'get secrets')
-    return [];
-  return [...['list', 'watch'].map(verb => right(verb, 'secrets', {name: request.name})), ...POD_MAKERS];
 }
 
 const firstOf = (row: WhoRow, text: (grant: Grant) => string): string => (row.grants[0] ? text(row.grants[0]) : '');
@@ -107,7 +149,7 @@ export const grantLines = ({binding, role, rule}: Grant): Line[] =>
 
 const ASIDES = {
   'named only': 'only for the names in its rule',
-  indirect: 'may not get them, but reads them by list, watch or a pod that mounts them',
+  indirect: 'does not hold this right, but the rule below comes to the same',
 };
 
 export const whoFormat: RowFormat<WhoRow> = {
