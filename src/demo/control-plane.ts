@@ -13,21 +13,19 @@ import {Failure} from '../model/failure.ts';
 import {pathOf} from '../model/ref.ts';
 import {create, waitFor} from './api.ts';
 import {type Binaries, type BinaryOptions, findBinaries, type Part} from './binaries.ts';
-import {kubeadmObjects, SERVICE_RANGE} from './kubeadm-objects.ts';
+import {flagsOf, HOST, isEnabled, type Settings} from './flags.ts';
+import {kubeadmObjects} from './kubeadm-objects.ts';
 import {base64} from './manifests.ts';
 import {createAuthority, issueCertificate, type KeyPair} from './pki.ts';
+import {type Network, startTunnel} from './tunnel.ts';
 import {createWorkspace, type Program, type Workspace} from './workspace.ts';
 
-/** No kubelet runs here, so the controllers that would give up on Nodes and their pods stay off. */
-export const CONTROLLERS = '*,bootstrapsigner,tokencleaner,-nodelifecycle,-podgc';
-
-export type Settings = {
-  /** The value of kube-controller-manager's --controllers. */
-  controllers?: string;
-  /** Each as `--name=value`, in place of any default of that name. */
-  apiServerFlags?: string[];
-};
-export type ControlPlaneOptions = BinaryOptions & Settings & {context?: string};
+export type ControlPlaneOptions = BinaryOptions &
+  Settings & {
+    context?: string;
+    /** Takes every call to a Node or a Service. From 1.29 at the latest, the API server proxies to no Node on loopback. */
+    network?: Network;
+  };
 
 export type ControlPlane = {
   /** The path of an administrator's kubeconfig. */
@@ -47,65 +45,6 @@ export type ControlPlane = {
   start(part: Part, overrides?: Settings): Promise<void>;
   close(): Promise<void>;
 };
-
-type Layout = {folder: string; apiPort: number; etcdPort: number; peerPort: number; controllersConfig: string};
-
-const HOST = '127.0.0.1';
-
-function flagsOf(part: Part, layout: Layout, settings: Settings): string[] {
-  const file = (name: string): string => join(layout.folder, name);
-  const etcd = `http://${HOST}:${layout.etcdPort}`;
-  const flags = {
-    etcd: {
-      'data-dir': file('etcd'),
-      'unsafe-no-fsync': true,
-      'quota-backend-bytes': 4 * 2 ** 30,
-      'listen-client-urls': etcd,
-      'advertise-client-urls': etcd,
-      'listen-peer-urls': `http://${HOST}:${layout.peerPort}`,
-      // A single member has no one to wait for in an election.
-      'heartbeat-interval': 20,
-      'election-timeout': 200,
-    },
-    apiserver: {
-      'etcd-servers': etcd,
-      'bind-address': HOST,
-      'advertise-address': HOST,
-      'secure-port': layout.apiPort,
-      'endpoint-reconciler-type': 'none',
-      'service-cluster-ip-range': SERVICE_RANGE,
-      'kubelet-preferred-address-types': 'InternalIP',
-      'authorization-mode': 'Node,RBAC',
-      'enable-bootstrap-token-auth': true,
-      'enable-admission-plugins': 'NodeRestriction',
-      'allow-privileged': true,
-      'client-ca-file': file('ca.crt'),
-      'tls-cert-file': file('apiserver.crt'),
-      'tls-private-key-file': file('apiserver.key'),
-      'service-account-key-file': file('sa.key'),
-      'service-account-signing-key-file': file('sa.key'),
-      'service-account-issuer': 'https://kubernetes.default.svc',
-    },
-    controllers: {
-      kubeconfig: layout.controllersConfig,
-      'secure-port': 0,
-      'leader-elect': false,
-      'use-service-account-credentials': true,
-      'kube-api-qps': 200,
-      'kube-api-burst': 400,
-      controllers: settings.controllers ?? CONTROLLERS,
-      'cluster-signing-cert-file': file('ca.crt'),
-      'cluster-signing-key-file': file('ca.key'),
-      'root-ca-file': file('ca.crt'),
-      'service-account-private-key-file': file('sa.key'),
-      // It creates this folder, by default under /usr/libexec.
-      'flex-volume-plugin-dir': file('volume-plugins'),
-    },
-  }[part];
-  const extra = (part === 'apiserver' && settings.apiServerFlags) || [];
-  const defaults = Object.entries(flags).filter(([name]) => !extra.some(flag => flag.startsWith(`--${name}=`)));
-  return [...defaults.map(([name, value]) => `--${name}=${value}`), ...extra];
-}
 
 function kubeconfigText(context: string, server: string, ca: string, secrets: Secrets, namespace?: string): string {
   const {token, cert, key} = secrets;
@@ -136,13 +75,8 @@ async function writeKeys(folder: string): Promise<KeyPair> {
   return ca;
 }
 
-function isEnabled(controller: string, {controllers = CONTROLLERS}: Settings): boolean {
-  const names = controllers.split(',');
-  return names.includes(controller) || (names.includes('*') && !names.some(name => name.startsWith(`-${controller}`)));
-}
-
 async function launch(workspace: Workspace, binaries: Binaries, options: ControlPlaneOptions): Promise<ControlPlane> {
-  const {folder} = workspace;
+  const {folder, close} = workspace;
   const port = (): Promise<number> => getPort({host: HOST});
   const ports = {apiPort: await port(), etcdPort: await port(), peerPort: await port()};
   const server = `https://${HOST}:${ports.apiPort}`;
@@ -159,6 +93,9 @@ async function launch(workspace: Workspace, binaries: Binaries, options: Control
   const controllersConfig = writeKubeconfig(await issueCertificate(ca, {commonName: 'system:kube-controller-manager'}));
   // An empty environment, so that no proxy setting applies.
   const client = createClient(resolveConnection({kubeconfig, env: {}}), {env: {}});
+  workspace.onClose(client.close);
+  const tunnel = options.network && (await startTunnel(folder, options.network));
+  if (tunnel) workspace.onClose(tunnel.close);
   const programs = new Map<Part, Program>();
   const logOf = (part: Part): string => join(folder, `${part}.log`);
 
@@ -182,7 +119,11 @@ async function launch(workspace: Workspace, binaries: Binaries, options: Control
   async function start(part: Part, overrides: Settings = {}): Promise<void> {
     await stop(part);
     const log = openSync(logOf(part), 'a');
-    const flags = flagsOf(part, {folder, controllersConfig, ...ports}, {...options, ...overrides});
+    const flags = flagsOf(
+      part,
+      {folder, controllersConfig, egressFlag: tunnel?.flag, ...ports},
+      {...options, ...overrides},
+    );
     // etcd before 3.5 runs on Arm only when told to.
     const env = process.arch === 'arm64' ? {ETCD_UNSUPPORTED_ARCH: 'arm64'} : {};
     programs.set(part, workspace.run(binaries[part], flags, {cwd: folder, env, stdio: ['ignore', log, log]}));
@@ -206,10 +147,6 @@ async function launch(workspace: Workspace, binaries: Binaries, options: Control
   if (isEnabled('clusterrole-aggregation', options))
     await until('role aggregation', pathOf({kind: 'ClusterRole', name: 'admin'}), body => body.includes('"pods/log"'));
 
-  function close(): Promise<void> {
-    client.close();
-    return workspace.close();
-  }
   return {
     kubeconfig,
     folder,

@@ -21,9 +21,12 @@ export function grantObjects({binding, clusterRole: builtIn, subjects, rights}: 
     : [clusterRole(binding, ...rules), clusterRoleBinding(binding, binding, ...subjects)];
 }
 
+export const kubeletConfigGrant = (minor: number): KubeadmGrant =>
+  minor < 24 ? KUBEADM_GRANTS.versionedKubeletConfig : KUBEADM_GRANTS.kubeletConfig;
+
 export function kubeadmObjects({server, ca, gitVersion, minor}: ClusterFacts): Manifest[] {
   const {discovery, kubeadmConfig, getNodes, request, approval, rotation, admins} = KUBEADM_GRANTS;
-  const kubeletConfig = minor < 24 ? KUBEADM_GRANTS.versionedKubeletConfig : KUBEADM_GRANTS.kubeletConfig;
+  const kubeletConfig = kubeletConfigGrant(minor);
   return [
     configMap('kube-public/cluster-info', {
       kubeconfig: stringify({

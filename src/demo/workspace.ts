@@ -15,6 +15,7 @@ export type Program = {
 export type Workspace = {
   folder: string;
   run(command: string, args: string[], options: SpawnOptions): Program;
+  onClose(release: () => void): void;
   close(): Promise<void>;
 };
 
@@ -35,6 +36,7 @@ function killGroup(pid: number): void {
 
 export function createWorkspace(prefix: string): Workspace {
   const alive = new Map<number, Promise<unknown>>();
+  const releases: (() => void)[] = [];
   let folder = '';
   let closing: Promise<void> | undefined;
   const remove = (): void => rmSync(folder, {recursive: true, force: true, maxRetries: 5});
@@ -78,6 +80,7 @@ export function createWorkspace(prefix: string): Workspace {
   }
 
   async function close(): Promise<void> {
+    for (const release of releases) release();
     for (const pid of alive.keys()) killGroup(pid);
     await Promise.all(alive.values());
     remove();
@@ -87,5 +90,5 @@ export function createWorkspace(prefix: string): Workspace {
     await watchdogEnded;
   }
 
-  return {folder, run, close: () => (closing ??= close())};
+  return {folder, run, onClose: release => releases.push(release), close: () => (closing ??= close())};
 }

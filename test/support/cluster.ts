@@ -7,7 +7,7 @@ import type {Request} from '../../src/cluster/client.ts';
 import {ignoring} from '../../src/cluster/errors.ts';
 import type {Secrets} from '../../src/cluster/exec-plugin.ts';
 import {addressOfObject, create, patch} from '../../src/demo/api.ts';
-import {type ControlPlane, type Settings, startControlPlane} from '../../src/demo/control-plane.ts';
+import {type ControlPlane, type ControlPlaneOptions, startControlPlane} from '../../src/demo/control-plane.ts';
 import {issueCertificate} from '../../src/demo/pki.ts';
 import type {Practice} from '../../src/model/practice.ts';
 import {type Manifest, pathOf} from '../../src/model/ref.ts';
@@ -35,15 +35,18 @@ export function needsBinaries(): void {
   };
 }
 
-/** Call it while tests are collected; what it returns works inside hooks and tests. */
-export function useCluster({demo, ...settings}: Settings & {demo?: boolean} = {}) {
+/**
+ * Call it while tests are collected; what it returns works inside hooks and tests.
+ * To reach a Node's kubelet, pass `network` and a `kubeletServer` from src/demo/servers.ts.
+ */
+export function useCluster({demo, ...settings}: Partial<ControlPlaneOptions> & {demo?: boolean} = {}) {
   let running: {plane: ControlPlane; practice?: Practice; close(): Promise<void>};
   const sessions: Session[] = [];
 
   needsBinaries();
   beforeAll(async () => {
     const options = {env: process.env, ...settings};
-    if (demo) running = await (await import('../../src/demo/demo.ts')).startDemo(options);
+    if (demo) running = await (await import('../../src/demo/demo.ts')).startDemo({...options, pace: 0});
     else running = await startControlPlane(options).then(plane => ({plane, close: plane.close}));
   });
   afterAll(async () => {
