@@ -1,7 +1,7 @@
 // Each kind of write: how it is sent, and how its result is recognised afterwards.
 import {setTimeout as sleep} from 'node:timers/promises';
+import {isDeepStrictEqual as equal} from 'node:util';
 import type {V1CertificateSigningRequest} from '@kubernetes/client-node';
-import equal from 'fast-deep-equal';
 import type {Client} from '../cluster/client.ts';
 import {ApiError, hasStatus, ignoring, replyWasLost} from '../cluster/errors.ts';
 import {metadataAs} from '../cluster/list.ts';
@@ -18,6 +18,9 @@ export type Context = {
   /** Until when to wait for a signer. */
   signerDeadline(): number;
 };
+
+/** A write of several requests was cut off, and how far it got is not known. */
+export class Uncertain extends Failure {}
 
 type StepOf<Op extends Step['op']> = Step & {op: Op};
 
@@ -185,12 +188,14 @@ const recreation: Operation<StepOf<'recreate'>> = {
       );
     const saved = saveManifest(folder, manifest);
     const halfWay = (error: unknown): Failure =>
-      new Failure(`${messageOf(error)}; if the account is gone, bring it back with: kubectl create -f ${saved}`);
+      new (replyWasLost(error) ? Uncertain : Failure)(
+        `${messageOf(error)}; if the account is gone, bring it back with: kubectl create -f ${saved}`,
+      );
     await remove(client, target).catch(async error => {
       if (!replyWasLost(error)) throw error;
       // If the deletion did happen, stopping here would leave the workload without its account.
       const left = await lookUp(client, target).catch(() => Promise.reject(halfWay(error)));
-      if (left?.metadata.uid === target.uid) throw halfWay(error);
+      if (left?.metadata.uid === target.uid) throw error;
     });
     try {
       await create(client, target, manifest).catch(async error => {

@@ -64,6 +64,6 @@ export function saveManifest(folder: string, manifest: Manifest): string {
     .replace(/[^\w.-]/g, '-')
     .slice(0, 180);
   return writeInto(join(folder, 'saved'), `${label}_${crypto.randomUUID().slice(0, 4)}.yaml`, path =>
-    writeFileSync(path, stringify(manifest, {version: '1.1'}), {mode: 0o600, flush: true}),
+    writeFileSync(path, stringify(manifest, {compat: 'yaml-1.1'}), {mode: 0o600, flush: true}),
   );
 }

@@ -8,12 +8,13 @@ import {groupBy, sortBy} from '../model/collections.ts';
 import {messageOf} from '../model/failure.ts';
 import type {Outcome, Plan, Step} from '../model/plan.ts';
 import type {Progress} from '../model/session.ts';
-import {type Context, operationFor, type Result} from './operations.ts';
+import {type Context, operationFor, type Result, Uncertain} from './operations.ts';
 import {type Actor, logOutcome} from './records.ts';
 
 const SIGNER_PATIENCE = 5000;
 
 function rejection(error: unknown): Result {
+  if (error instanceof Uncertain) return {is: 'unknown', detail: error.message};
   if (error instanceof ApiError && !error.fromApiServer) return {is: 'failed', detail: `not done: ${error.message}`};
   if (hasStatus(error, 409))
     return {

@@ -117,6 +117,8 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
     const settings: https.RequestOptions = {
       agent: await agent(),
+      // Proxy agents need this to pool connections by client certificate.
+      protocol: server.protocol,
       host: hostOf(server),
       port: server.port || undefined,
       method: request.method,

@@ -1,10 +1,11 @@
-import {isAlias, isCollection, isNode, isPair, LineCounter, parseAllDocuments} from 'yaml';
+import {isAlias, isCollection, isNode, isPair, isScalar, LineCounter, parseAllDocuments} from 'yaml';
 import {Failure} from '../model/failure.ts';
 
 export type YamlDocument = {value: unknown; lineOf(path: readonly (string | number)[]): number};
 
 const MAX_ALIASES = 10_000;
 const MAX_ALIASED_VALUES = 1_000_000;
+const CHARACTERS_PER_VALUE = 100;
 
 /**
  * Counts what aliases would add, without expanding them. The library's own limit counts uses, so it lets through
@@ -25,7 +26,8 @@ function aliasMeter(): (root: unknown) => boolean {
       }
       const measured = {size: Number.POSITIVE_INFINITY};
       if (isNode(node) && node.anchor) anchors.set(node.anchor, measured);
-      measured.size = isCollection(node) ? node.items.reduce((sum: number, item) => sum + sizeOf(item), 1) : 1;
+      const ownSize = 1 + (isScalar(node) ? Math.floor(String(node.source).length / CHARACTERS_PER_VALUE) : 0);
+      measured.size = (isCollection(node) ? node.items : []).reduce((sum: number, item) => sum + sizeOf(item), ownSize);
       return measured.size;
     }
     sizeOf(root);

@@ -1,4 +1,5 @@
 import {spawn} from 'node:child_process';
+import type {Socket} from 'node:net';
 import {codeOf, Failure, messageOf} from '../model/failure.ts';
 import {addressOf, authorityOf, type Connection, type ExecConfig} from './kubeconfig.ts';
 
@@ -8,6 +9,7 @@ export type Secrets = {token?: string; basic?: string; cert?: string; key?: stri
 export type LendTerminal = <T>(task: () => Promise<T>) => Promise<T>;
 
 const QUIET_LIMIT = 15_000;
+const LAST_OUTPUT_WITHIN = 100;
 const FOLD_INTO_ERROR_WITHIN = 700;
 
 function execInfo(exec: ExecConfig, connection: Connection, interactive: boolean): string {
@@ -84,7 +86,14 @@ function run(exec: ExecConfig, connection: Connection, env: NodeJS.ProcessEnv, q
         ),
       );
     });
-    child.on('close', code => {
+    const ended = new Promise<number | null>(end => {
+      child.on('close', end).on('exit', code => {
+        // A browser that the plugin opened may hold its pipes for hours.
+        for (const pipe of [child.stdout, child.stderr]) (pipe as Socket | null)?.unref();
+        setTimeout(end, LAST_OUTPUT_WITHIN, code);
+      });
+    });
+    void ended.then(code => {
       clearTimeout(lingering);
       const lastWords = said.trim().split('\n').at(-1)?.slice(0, 200);
       if (code !== 0)

@@ -47,17 +47,19 @@ export function createFollower(
   const stopped = controller();
   const {signal} = stopped;
   let lastHeard = client.now();
+  let outage: string | undefined;
   const pause = (milliseconds: number, until = signal): Promise<void> =>
     sleep(milliseconds, undefined, {signal: until}).catch(() => {});
 
   function markTrouble(kind: Kind, error: unknown): void {
     const {coverage, items} = store.state()[kind];
-    const why = messageOf(error);
-    if (signal.aborted || ['stale', 'absent', 'forbidden'].includes(coverage.is)) return;
+    // One reason for a whole outage, so that its echoes in each watch do not redraw everything.
+    const why = outage ?? messageOf(error);
+    if (signal.aborted || coverage.is === 'absent' || coverage.is === 'forbidden') return;
     const neverRead = coverage.is === 'loading' || coverage.is === 'failed';
     // Stale data still proves what is absent, which a partial list never did.
     if (neverRead || coverage.is === 'partial') store.replace(kind, {items, coverage: {is: 'failed', why}});
-    else store.cover(kind, {is: 'stale', since: lastHeard, why});
+    else store.cover(kind, {is: 'stale', since: coverage.is === 'stale' ? coverage.since : lastHeard, why});
   }
 
   /** Resolves when it is time to list again. */
@@ -142,8 +144,8 @@ export function createFollower(
   }
 
   async function heartbeat(): Promise<void> {
-    for (let wasDown = false; !signal.aborted; ) {
-      await pause(wasDown ? timings.heartbeat / 3 : timings.heartbeat);
+    while (!signal.aborted) {
+      await pause(outage ? timings.heartbeat / 3 : timings.heartbeat);
       try {
         await client.text({path: '/version', patience: timings.heartbeatPatience, once: true, signal}).catch(error => {
           // Being refused this one path is a sign of life too.
@@ -151,10 +153,10 @@ export function createFollower(
         });
         lastHeard = client.now();
         // Only now: on a server that is merely slow, cutting reads at each missed beat would let none finish.
-        if (wasDown) client.restartReads();
-        wasDown = false;
+        if (outage) client.restartReads();
+        outage = undefined;
       } catch (error) {
-        wasDown = true;
+        outage = messageOf(error);
         for (const kind of followed) if (isListed(kind) || probes[kind].every) markTrouble(kind, error);
         client.dropIdle();
       }

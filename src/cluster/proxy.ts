@@ -7,9 +7,10 @@ import type {Connection} from './kubeconfig.ts';
 export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
 
 function inRange(host: string, cidr: string): boolean {
-  const [network = '', bits] = cidr.split('/');
+  const [network = '', bits = ''] = cidr.split('/');
   const family = isIP(network) === 4 ? 'ipv4' : 'ipv6';
-  if (!isIP(network) || isIP(network) !== isIP(host) || !(Number(bits) <= (family === 'ipv4' ? 32 : 128))) return false;
+  const isPrefix = /^\d+$/.test(bits) && Number(bits) <= (family === 'ipv4' ? 32 : 128);
+  if (!isPrefix || !isIP(network) || isIP(network) !== isIP(host)) return false;
   const range = new BlockList();
   range.addSubnet(network, Number(bits), family);
   return range.check(host, family);

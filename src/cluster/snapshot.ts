@@ -35,16 +35,22 @@ export function snapshotOf(session: Session): Snapshot {
   };
 }
 
-/** Looks at the start only, so that a snapshot that was cut off is still known for one. */
+/** Does not parse, so that a snapshot that was cut off is still known for one. */
 export const looksLikeSnapshot = (text: string): boolean =>
-  /^\s*\{/.test(text) &&
-  new RegExp(`"format"\\s*:\\s*"${SNAPSHOT_FORMAT}"`).test(text.slice(0, 200) + text.slice(-400));
+  /^\s*\{/.test(text) && new RegExp(`"format"\\s*:\\s*"${SNAPSHOT_FORMAT}"`).test(text);
 
 export function stateOf({kinds}: Snapshot): State {
   const slices = ALL_KINDS.flatMap(kind =>
     kinds[kind] ? [[kind, sliceOf(kinds[kind].items, kinds[kind].coverage)]] : [],
   );
   return {...emptyState(NOT_RECORDED), ...Object.fromEntries(slices)};
+}
+
+/** Never `loading`: a command would wait for that kind for ever. */
+function isRecorded(coverage: Coverage | undefined): boolean {
+  if (coverage?.is === 'partial') return Array.isArray(coverage.namespaces);
+  if (coverage?.is === 'stale') return Number.isFinite(coverage.since);
+  return ['loaded', 'absent', 'forbidden', 'failed'].includes(coverage?.is ?? '');
 }
 
 export function parseSnapshot(text: string, file: string): Snapshot {
@@ -64,7 +70,9 @@ export function parseSnapshot(text: string, file: string): Snapshot {
   }
   const whole = Object.values(snapshot.kinds ?? {none: undefined}).every(
     slice =>
-      slice?.coverage?.is && Array.isArray(slice.items) && slice.items.every(item => typeof item?.name === 'string'),
+      isRecorded(slice?.coverage) &&
+      Array.isArray(slice?.items) &&
+      slice.items.every(item => typeof item?.name === 'string'),
   );
   if (!whole || !Number.isInteger(snapshot.version) || Number.isNaN(Date.parse(snapshot.takenAt))) throw damaged;
   return snapshot;

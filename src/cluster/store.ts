@@ -1,4 +1,5 @@
-import equal from 'fast-deep-equal';
+// Not fast-deep-equal, which throws on a label named valueOf or toString.
+import {isDeepStrictEqual as equal} from 'node:util';
 import type {Kind} from '../model/kinds.ts';
 import {keyOf, type Named} from '../model/ref.ts';
 import {type Coverage, emptyState, type Slice, type State} from '../model/state.ts';
