@@ -43,7 +43,11 @@ const {outputFiles, metafile} = await build({
   target: 'node20',
   jsx: 'automatic',
   legalComments: 'none',
-  define: {'process.env.NODE_ENV': '"production"'},
+  define: {
+    'process.env.NODE_ENV': '"production"',
+    __filename: 'import.meta.filename',
+    __dirname: 'import.meta.dirname',
+  },
   // The CommonJS libraries call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
