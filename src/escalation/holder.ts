@@ -131,3 +131,6 @@ export class Holder {
 
 export const coversName = ({names}: Held, name: string): boolean => !names || names.includes(name);
 export const coversNamespace = (held: Held, namespace: string): boolean => (held.namespace ?? namespace) === namespace;
+
+/** A POST carries no name, so resourceNames never allow one. */
+export const usable = (held: Held): boolean => !(held.names && held.right.verb === 'create' && !held.right.subresource);

@@ -138,6 +138,9 @@ export const pathsListing = ({subject, defaults}: {subject?: Subject; defaults?:
         ...(cut
           ? [['Removing ', accent(refText(cut.binding)), ` cuts the most chains: ${cut.cuts} of ${shown.length}.`]]
           : []),
+        ...when(state.pods.coverage.is === 'absent', [
+          dim('Manifests show no nodes, running pods or generated token Secrets, so a cluster may have more chains.'),
+        ]),
         ...when(shown.length < found.length, [
           dim(`${count(found.length - shown.length, 'chain')} of Kubernetes' own controllers folded away (--all).`),
         ]),

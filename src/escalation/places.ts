@@ -21,55 +21,19 @@ import {
   nodeNameOf,
   user,
 } from '../rbac/subjects.ts';
-import {type Held, Holder, isRelevant} from './holder.ts';
+import {Holder, isRelevant} from './holder.ts';
 import type {Index, Inventory} from './inventory.ts';
+import {ADMIN, BUILT_IN_STEPS, type Move, newPlace, type Place} from './moves.ts';
+
+export {BUILT_IN_STEPS};
 
 export type Technique = {id: string; title: string; moves(holder: Holder, places: Places): Move[]};
-
-export type Move = {
-  to: Place;
-  /** Without one the move is free: a hub's choice, or being in a group. */
-  technique?: Pick<Technique, 'id' | 'title'>;
-  uses?: readonly Held[];
-  /** For a step that uses no binding: what gives it. */
-  given?: string;
-  through?: string;
-  caveat?: string;
-};
-
-export type Place = {
-  label?: string;
-  expand(): Move[] | Work<Move[]>;
-  /** The rest is the search's, kept here because looking it up took most of the search's time. */
-  moves?: Move[];
-  distance: number;
-  best?: Move;
-};
-
-const newPlace = (label: string | undefined, expand: Place['expand']): Place => ({
-  label,
-  expand,
-  moves: undefined,
-  distance: Number.POSITIVE_INFINITY,
-  best: undefined,
-});
-
-export const ADMIN: Place = {label: 'cluster-admin', expand: () => [], moves: [], distance: 0};
-
-export const BUILT_IN_STEPS = {
-  masters: {id: 'system-masters', title: 'Being in system:masters, which bypasses RBAC'},
-  nodePods: {id: 'node-pods', title: 'Taking the tokens of the pods on a node'},
-  controlPlane: {id: 'control-plane-node', title: "Reading the cluster's keys on a control-plane node"},
-};
 
 const ALL_RIGHTS: Role = {
   kind: 'ClusterRole',
   name: 'cluster-admin',
   rules: [{verbs: ['*'], apiGroups: ['*'], resources: ['*']}],
 };
-
-/** The binding that a step would itself create. */
-export const isImagined = (binding: Binding): boolean => binding.name === '';
 
 const MANY_BINDINGS = 100;
 
@@ -208,6 +172,11 @@ export class Places {
         ? this.existingAccount({namespace: secret.namespace, name: secret.account}, `Secret ${keyOf(secret)}`)
         : [],
     );
+
+  besideTokens = (namespace?: string, names?: string[]): Place =>
+    this.among('beside tokens', this.inventory.tokenSecrets, namespace, names, secret => [
+      free(this.accounts(secret.namespace), `Secret ${keyOf(secret)}`),
+    ]);
 
   private insidePod(pod: Pod): Move[] {
     const through = `pod ${keyOf(pod)}`;

@@ -10,7 +10,8 @@ import {each, finish, type Work} from '../model/work.ts';
 import {principals, RBAC_KINDS} from '../rbac/grants.ts';
 import type {Held} from './holder.ts';
 import {inventoryOf} from './inventory.ts';
-import {ADMIN, isImagined, type Move, type Place, Places} from './places.ts';
+import {ADMIN, isImagined, type Move, type Place} from './moves.ts';
+import {Places} from './places.ts';
 import {TECHNIQUES} from './techniques.ts';
 
 export const PATH_KINDS = [
@@ -117,7 +118,11 @@ export class Search {
       chain.bindings.push(...bindings);
       chain.steps.push({
         technique: technique.id,
-        permission: given ?? uses.map(heldText).join(' + '),
+        permission:
+          given ??
+          (technique.id === 'wildcard'
+            ? 'every verb (*) on every resource (*) cluster-wide'
+            : uses.map(heldText).join(' + ')),
         bindings: bindings.map(refOf),
         memberOf,
         through: joined('through'),

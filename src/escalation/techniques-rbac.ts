@@ -17,7 +17,8 @@ import {
   permission,
   type Together,
 } from './holder.ts';
-import {ADMIN, isImagined, type Move, type Place, type Places} from './places.ts';
+import {ADMIN, isImagined, type Move, type Place} from './moves.ts';
+import type {Places} from './places.ts';
 
 const type = (plural: string): string => `${plural}.${RBAC_GROUP}`;
 const create = (plural: string, scope?: 'cluster'): Permission => permission([right('create', type(plural))], scope);

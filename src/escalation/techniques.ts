@@ -2,15 +2,24 @@
 import {right} from '../model/access.ts';
 import {perObject, when} from '../model/collections.ts';
 import {TOKEN_PREFIX} from '../model/project.ts';
-import {ADMISSION_GROUP, CERTIFICATES_GROUP} from '../model/ref.ts';
+import {ADMISSION_GROUP} from '../model/ref.ts';
 import {itemsOf, minorVersion, only, type State} from '../model/state.ts';
 import {POD_CREATORS, POD_MAKERS, rightsTo, WORKLOAD_EDITORS, WRITE} from '../rbac/dangers.ts';
 import {group, MASTERS, NODES, nodeNameOf} from '../rbac/subjects.ts';
-import {ALL, coversName, coversNamespace, type Held, type Holder, type Permission, permission} from './holder.ts';
-import {ADMIN, type Move, type Place, type Places, type Technique} from './places.ts';
+import {
+  ALL,
+  coversName,
+  coversNamespace,
+  type Held,
+  type Holder,
+  type Permission,
+  permission,
+  usable,
+} from './holder.ts';
+import {ADMIN, type Move, type Place} from './moves.ts';
+import type {Places, Technique} from './places.ts';
+import {approvedCertificates, autoApproved} from './techniques-csr.ts';
 import {bindMoves, escalateMoves} from './techniques-rbac.ts';
-
-const CSRS = `certificatesigningrequests.${CERTIFICATES_GROUP}`;
 
 // A patch that changes nothing returns the object.
 const READ_SECRETS = permission(rightsTo(['get', 'list', 'watch', 'patch'], ['secrets']));
@@ -30,11 +39,6 @@ const PROXY_TO_NODES = permission(rightsTo(['create', 'get'], ['nodes/proxy']), 
 const IMPERSONATE_USERS = permission([right('impersonate', 'users')], 'cluster');
 const IMPERSONATE_GROUPS = permission([right('impersonate', 'groups')], 'cluster');
 const IMPERSONATE_ACCOUNTS = permission([right('impersonate', 'serviceaccounts')]);
-const CREATE_CSRS = permission([right('create', CSRS)], 'cluster');
-const READ_CSRS = permission(rightsTo(['get', 'list', 'watch', 'patch'], [CSRS]), 'cluster');
-const DECIDE_CSRS = permission(rightsTo(['update', 'patch'], [`${CSRS}/approval`]), 'cluster');
-const APPROVE_FOR_SIGNERS = permission([right('approve', `signers.${CERTIFICATES_GROUP}`)], 'cluster');
-const AUTO_APPROVED = permission([right('create', `${CSRS}/nodeclient`)], 'cluster');
 const WRITE_MUTATING = permission(rightsTo(WRITE, [`mutatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
 const WRITE_VALIDATING = permission(rightsTo(WRITE, [`validatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
 const LABEL_NAMESPACES = permission(rightsTo(['patch', 'update'], ['namespaces']));
@@ -42,9 +46,6 @@ const EDIT_CONFIG_MAPS = permission(rightsTo(['patch', 'update'], ['configmaps']
 const CREATE_CONFIG_MAPS = permission([right('create', 'configmaps')]);
 
 const POD_CAVEAT = 'admission may refuse the pod';
-
-/** A POST carries no name, so resourceNames never allow one. */
-const usable = (held: Held): boolean => !(held.names && held.right.verb === 'create' && !held.right.subresource);
 
 function eachHeld(holder: Holder, wanted: Permission, to: (held: Held) => Place | Place[], caveat?: string): Move[] {
   const moves: Move[] = [];
@@ -100,39 +101,6 @@ function impersonatedGroups(holder: Holder, places: Places): Move[] {
       })),
     );
   return [...asGroups, ...asNodes];
-}
-
-/** Some right to read the request back is needed too, or the certificate stays out of reach. */
-const autoApproved = (holder: Holder, places: Places): Move[] =>
-  holder
-    .hasInAll(AUTO_APPROVED)
-    .filter(approved => coversName(approved, ''))
-    .flatMap(approved =>
-      holder
-        .hasInAll(CREATE_CSRS)
-        .filter(usable)
-        .flatMap(create => holder.hasInAll(READ_CSRS).map(read => [create, read, approved])),
-    )
-    .filter(uses => uses.some(held => !held.inherited))
-    .map(uses => ({to: places.node(), uses}));
-
-function approvedCertificates(holder: Holder, places: Places): Move[] {
-  const signers = {
-    'kubernetes.io/kube-apiserver-client': places.anyCertificate,
-    'kubernetes.io/kube-apiserver-client-kubelet': () => places.node(),
-  };
-  return holder.hasInAll(APPROVE_FOR_SIGNERS).flatMap(approve => {
-    const targets = Object.entries(signers).filter(
-      ([signer]) => coversName(approve, signer) || coversName(approve, 'kubernetes.io/*'),
-    );
-    const triples = holder
-      .hasInAll(CREATE_CSRS)
-      .filter(usable)
-      .flatMap(create => holder.hasInAll(DECIDE_CSRS).map(decide => [create, decide, approve]));
-    return triples
-      .filter(uses => uses.some(held => !held.inherited))
-      .flatMap(uses => targets.map(([, to]) => ({to: to(), uses})));
-  });
 }
 
 function bootstrapTokens(holder: Holder, places: Places): Move[] {
@@ -230,6 +198,12 @@ export const TECHNIQUES: readonly Technique[] = [
     moves: (holder, places) => eachHeld(holder, MINT_TOKENS, ({namespace, names}) => places.accounts(namespace, names)),
   },
   {id: 'plant-token-secret', title: 'Planting a token Secret for an account, then reading it', moves: plantedTokens},
+  {
+    id: 'retarget-token-secret',
+    title: 'Pointing an existing token Secret at another account, whose token then fills it',
+    moves: (holder, places) =>
+      eachHeld(holder, PATCH_SECRETS, ({namespace, names}) => places.besideTokens(namespace, names)),
+  },
   {
     id: 'create-pod',
     title: 'Running a pod as an account, directly or through any workload kind',

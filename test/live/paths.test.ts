@@ -268,6 +268,17 @@ const SCENARIOS: Scenario[] = [
     },
   },
   {
+    title: 'pointing a token Secret at another account',
+    steps: ['retarget-token-secret', 'wildcard'],
+    grants: {vault: [core('get,patch', 'secrets', 'clerk-token')]},
+    nearMiss: {vault: [core('get', 'secrets', 'clerk-token'), core('patch', 'secrets', 'absent')]},
+    async perform(me) {
+      const annotations = {'kubernetes.io/service-account.name': 'boss', 'kubernetes.io/service-account.uid': null};
+      await merge(me, addressOfObject(make.secret('vault/clerk-token')), {metadata: {annotations}, data: null});
+      return readToken(me, 'vault/clerk-token');
+    },
+  },
+  {
     title: 'minting a token',
     steps: ['mint-token', 'wildcard'],
     grants: {'': [core('create', 'serviceaccounts/token', 'boss')]},
@@ -428,6 +439,8 @@ beforeAll(async () => {
   await cluster.create(
     ['vault', 'lobby', 'attic'].map(name => make.namespace(name)),
     make.account('vault/boss'),
+    make.account('vault/clerk'),
+    make.accountToken('vault/clerk-token', 'clerk'),
     make.accountToken('vault/boss-token', 'boss'),
     make.clusterRoleBinding(
       'bosses',
