@@ -71,3 +71,16 @@ export const incompleteOf = (gaps: readonly Gap[]): Incomplete[] =>
     gaps.map(({kind, coverage}) => ({resource: resourceOf(kind), reason: reasonOf(coverage)})),
     ({resource, reason}) => `${resource} ${reason}`,
   );
+
+export const mapQuery = <T, R>(query: Query<T>, change: (value: T) => R): Query<R> => ({
+  ...query,
+  *run(state, now) {
+    const result = query.run(state, now);
+    if (!isWork(result)) return change(result);
+    for (;;) {
+      const step = result.next();
+      if (step.done) return change(step.value);
+      yield;
+    }
+  },
+});

@@ -1,0 +1,42 @@
+import {csrListing} from '../src/csr/listing.ts';
+import {approvePlan, approveSafePlan, denyPlan, pruneCsrsPlan} from '../src/csr/plans.ts';
+import {Failure} from '../src/model/failure.ts';
+import {answer} from '../src/model/session.ts';
+import {isMissing} from '../src/model/state.ts';
+import {durationFlag} from '../src/text/time.ts';
+import {didYouMean} from '../src/text/words.ts';
+import type {Handler} from './invocation.ts';
+import {emit, resultOf, show as showListing} from './output.ts';
+import {canAsk, write} from './write.ts';
+
+export const list: Handler = invocation => showListing(invocation, csrListing());
+
+export const show: Handler = async invocation => {
+  const [name = ''] = invocation.args;
+  const session = await invocation.open();
+  const listing = csrListing(csr => csr.name === name);
+  const found = await answer(session, listing);
+  const state = session.state();
+  if (isMissing(state.csrs, {name}))
+    throw new Failure(
+      `there is no CSR named ${name}${didYouMean(name, state.csrs.items.keys()) || '; list them with "gatehouse csr"'}`,
+    );
+  return emit(invocation, {
+    ...resultOf(invocation, listing, found, session.now()),
+    lines: () => found.value.rows.flatMap(row => listing.format.detail(row, session.now(), state)),
+  });
+};
+
+export const approve: Handler = invocation => {
+  const {args, flags} = invocation;
+  if (Boolean(flags.safe) === args.length > 0)
+    throw new Failure('name the requests to approve, or pass --safe, but not both');
+  if (flags.safe && flags.force) throw new Failure('--force goes with named requests, not with --safe');
+  const dangerous = flags.force ? 'forced' : canAsk(invocation) || flags['dry-run'] ? 'typed' : 'refused';
+  return write(invocation, flags.safe ? approveSafePlan : approvePlan(args, dangerous));
+};
+
+export const deny: Handler = invocation => write(invocation, denyPlan(invocation.args, invocation.flags.reason));
+
+export const prune: Handler = invocation =>
+  write(invocation, pruneCsrsPlan(durationFlag('older-than', invocation.flags['older-than'] ?? '0')));

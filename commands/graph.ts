@@ -1,0 +1,49 @@
+import {when} from '../src/model/collections.ts';
+import {incompleteOf} from '../src/model/query.ts';
+import {answer} from '../src/model/session.ts';
+import {bySubject, graphEdges, graphItems, subjectTree} from '../src/rbac/graph.ts';
+import {dot, mermaid} from '../src/rbac/graph-export.ts';
+import {parseSubject} from '../src/rbac/subjects.ts';
+import {treeLines} from '../src/text/blocks.ts';
+import {dim} from '../src/text/line.ts';
+import {count} from '../src/text/words.ts';
+import type {Handler} from './invocation.ts';
+import {emit} from './output.ts';
+import {printEscaped} from './terminal.ts';
+
+/** Past this, the rules would bury the graph. */
+const MOST_EDGES_WITH_RULES = 40;
+
+const graph: Handler = async invocation => {
+  const {
+    args: [typed],
+    flags: {role, namespace, all, output},
+  } = invocation;
+  const focus = {subject: typed === undefined ? undefined : parseSubject(typed), role, namespace, defaults: all};
+  const session = await invocation.open();
+  const {
+    value: {edges, folded},
+    gaps,
+  } = await answer(session, graphEdges(focus));
+  const state = session.state();
+  const drawing = output === 'dot' ? dot : output === 'mermaid' ? mermaid : undefined;
+  const withRules = output === 'wide' || typed !== undefined || edges.length <= MOST_EDGES_WITH_RULES;
+  if (drawing) printEscaped(invocation, drawing(state, edges));
+  const notes = [
+    ...when(edges.length === 0 && gaps.length === 0, 'No binding fits.'),
+    ...when(folded > 0, `${count(folded, 'grant')} of Kubernetes' own folded away (--all).`),
+    ...when(!withRules && !output, 'Rules left out (-o wide).'),
+  ];
+  return emit(invocation, {
+    items: () => graphItems(state, edges),
+    lines: () =>
+      drawing
+        ? []
+        : bySubject(edges).flatMap(({subject, bindings}) =>
+            treeLines(subjectTree(state, subject, bindings, withRules)),
+          ),
+    notes: notes.map(note => [dim(note)]),
+    incomplete: incompleteOf(gaps),
+  });
+};
+export default graph;

@@ -1,0 +1,45 @@
+import {setTimeout as sleep} from 'node:timers/promises';
+import {joinListing, STATUS_SPANS} from '../src/join/check.ts';
+import {CONTROLLERS_GRACE, tokenArgs} from '../src/join/inquiry.ts';
+import {answer} from '../src/model/session.ts';
+import type {Handler} from './invocation.ts';
+import {emit, resultOf} from './output.ts';
+import {progress} from './terminal.ts';
+
+const join: Handler = async invocation => {
+  const {token, node, 'control-plane': controlPlane, 'discovery-token-ca-cert-hash': pins} = invocation.flags;
+  const session = await invocation.open();
+  const look = async () => {
+    const listing = joinListing({
+      ...(await tokenArgs(session, token)),
+      node,
+      controlPlane,
+      pins: pins?.flatMap(pin => pin.split(',')),
+    });
+    return {listing, found: await answer(session, listing)};
+  };
+  let {listing, found} = await look();
+  // A token or request made a moment ago says nothing yet about the controllers.
+  const deadline = Date.now() + CONTROLLERS_GRACE + 2000;
+  while (session.server && found.value.rows.some(({settling}) => settling) && Date.now() < deadline) {
+    progress(invocation, 'giving the controllers a moment');
+    await sleep(500);
+    await session.reload(['bootstrapTokens', 'csrs', 'clusterInfo', 'anonymousDiscovery', 'signatures']);
+    ({listing, found} = await look());
+  }
+  const {rows, appendix = []} = found.value;
+  // Not a table, which would cut the evidence short.
+  const steps = rows.map(row => [
+    `${row.id}:`.padEnd(12),
+    STATUS_SPANS[row.status],
+    ' '.repeat(9 - row.status.length),
+    row.detail,
+  ]);
+  const code = await emit(invocation, {
+    ...resultOf(invocation, listing, found, session.now()),
+    lines: () => [...steps, ...appendix],
+    notes: [],
+  });
+  return rows.some(({status}) => status === 'broken') ? 1 : code;
+};
+export default join;

@@ -1,0 +1,16 @@
+import {run} from './run.ts';
+
+const {stdout, stderr, env} = process;
+
+// `| head` closing the pipe is no error, and a write in progress must still finish and be logged.
+for (const stream of [stdout, stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE' || error.code === 'EIO' || stream === stderr) return;
+    stderr.write(
+      `gatehouse: cannot write the output: ${error.code === 'ENOSPC' ? 'the disk is full' : error.message}\n`,
+    );
+    process.exit(2);
+  });
+}
+
+process.exitCode = await run(process.argv.slice(2), {stdin: process.stdin, stdout, stderr, env});

@@ -1,0 +1,101 @@
+import meow from 'meow';
+import {Failure} from '../src/model/failure.ts';
+import {didYouMean} from '../src/text/words.ts';
+import {FLAGS, type FlagName, type Flags, flagOf, GLOBAL_FLAGS} from './flags.ts';
+import {usageOf} from './help.ts';
+import {type Command, findCommand, outputsOf, wordsAfter} from './index.ts';
+
+export type Parsed = {command: Command; args: string[]; flags: Flags};
+
+const NAMES = Object.keys(FLAGS) as FlagName[];
+const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+
+/** Rewrites every flag as `--name=value`, which gives meow kubectl's reading of `-ojson` and `--from -`. */
+function normalised(argv: string[]): {flags: string[]; words: string[]} {
+  const flags: string[] = [];
+  const words: string[] = [];
+  const rest = [...argv];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const [, long, short, attached] = /^(?:--([^=]+)|-(\w))=?(.*)$/s.exec(word) ?? [];
+    if (word === '--') words.push(...rest.splice(0));
+    else if (!long && !short) words.push(word);
+    else {
+      const name = NAMES.find(known =>
+        long ? known === long || flagOf(known).alias === long : flagOf(known).short === short,
+      );
+      if (!name)
+        throw new Failure(
+          `unknown flag ${long ? `--${long}` : `-${short}`}${didYouMean(long ?? word.slice(1), NAMES, '--') || '; see gatehouse --help'}`,
+        );
+      const {value, choices} = flagOf(name);
+      const given = attached || word.includes('=') ? attached : value ? rest.shift() : 'true';
+      if (given === undefined) throw new Failure(`--${name} needs a value: --${name} ${value}`);
+      const allowed = value ? choices : ['true', 'false', ...(name === 'dry-run' ? ['client', 'server'] : [])];
+      if (allowed && !allowed.includes(given))
+        throw new Failure(`--${name} takes ${allowed.join(', ')}${didYouMean(given, allowed)}`);
+      flags.push(`--${name}=${value ? given : given !== 'false'}`);
+    }
+  }
+  return {flags, words};
+}
+
+function flagsIn(argv: string[]): Flags {
+  const definitions = NAMES.map(name => [
+    camelCase(name),
+    {type: flagOf(name).value ? 'string' : 'boolean', isMultiple: true},
+  ]);
+  const cli = meow({
+    importMeta: import.meta,
+    pkg: {name: 'gatehouse', version: '0.0.0'},
+    argv,
+    autoHelp: false,
+    autoVersion: false,
+    booleanDefault: undefined,
+    flags: Object.fromEntries(definitions),
+  });
+  return Object.fromEntries(
+    NAMES.flatMap(name => {
+      const values = [cli.flags[camelCase(name)] ?? []].flat();
+      // As in kubectl, the last one wins.
+      return values.length === 0 ? [] : [[name, flagOf(name).repeats ? values : values.at(-1)]];
+    }),
+  );
+}
+
+function unknownCommand([first = '', second = '']: string[]): Failure {
+  const verbs = wordsAfter([first]);
+  if (verbs.length > 0)
+    return new Failure(
+      `"${first}" has no command "${second}"${didYouMean(second, verbs, `${first} `) || `; it has ${verbs.join(', ')}`}`,
+    );
+  return new Failure(`unknown command "${first}"${didYouMean(first, wordsAfter([])) || '; see gatehouse --help'}`);
+}
+
+function check({command, args, flags}: Parsed): void {
+  const usage = `usage: gatehouse ${usageOf(command)}`;
+  const slots = command.args?.split(' ') ?? [];
+  const allowed = [...GLOBAL_FLAGS, ...(command.flags ?? [])];
+  const stray = (Object.keys(flags) as FlagName[]).find(name => !allowed.includes(name));
+  if (stray)
+    throw new Failure(
+      `--${stray} does not go with ${command.name ? `"${command.name}"` : 'the UI'}${didYouMean(stray, allowed, '--') || `; see gatehouse ${command.name} --help`}`,
+    );
+  if (args.length < slots.filter(slot => !slot.startsWith('[')).length)
+    throw new Failure(`an argument is missing; ${usage}, as in: gatehouse ${command.examples[0]}`);
+  if (args.length > slots.length && !command.args?.includes('…')) throw new Failure(`too many arguments; ${usage}`);
+  const outputs = outputsOf(command);
+  if (flags.output !== undefined && !outputs.includes(flags.output))
+    throw new Failure(`-o takes ${outputs.join(', ')}${didYouMean(flags.output, outputs)}`);
+}
+
+export function parse(argv: string[]): Parsed {
+  const {flags: flagWords, words} = normalised(argv);
+  const flags = flagsIn(flagWords);
+  if (words[0] === 'help') flags.help = Boolean(words.shift());
+  if (flags['all-namespaces'] || flags.namespace === '') flags.namespace = undefined;
+  const found = findCommand(words);
+  if (!found) throw unknownCommand(words);
+  const parsed = {command: found.command, args: words.slice(found.depth), flags};
+  if (!flags.help && !flags.version) check(parsed);
+  return parsed;
+}

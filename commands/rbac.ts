@@ -1,0 +1,23 @@
+import {ownRole} from '../src/identity/own-role.ts';
+import {warn} from '../src/text/line.ts';
+import {yamlText} from '../src/text/yaml.ts';
+import type {Handler} from './invocation.ts';
+import {printData} from './output.ts';
+import {printEscaped, say} from './terminal.ts';
+
+const rbac: Handler = async invocation => {
+  const {actions, kubelets, 'without-secrets': withoutSecrets, output} = invocation.flags;
+  const role = ownRole({actions, kubelets, secrets: !withoutSecrets});
+  if (output === 'json') await printData(invocation, {items: [role], incomplete: []});
+  else printEscaped(invocation, yamlText(role));
+  if (!withoutSecrets)
+    say(invocation, [
+      [
+        warn(
+          'Listing Secrets returns their values, so this role is a powerful one; --without-secrets leaves that out.',
+        ),
+      ],
+    ]);
+  return 0;
+};
+export default rbac;

@@ -1,0 +1,25 @@
+import {incompleteOf} from '../src/model/query.ts';
+import {safeJson} from '../src/text/safe.ts';
+import type {Handler} from './invocation.ts';
+import {emit, reportGaps} from './output.ts';
+import {recordEverything, saveSnapshot} from './snapshot-files.ts';
+import {printEscaped} from './terminal.ts';
+
+const snapshot: Handler = async invocation => {
+  const [file = ''] = invocation.args;
+  const session = await invocation.open();
+  const {text, gaps} = await recordEverything(session, invocation.flags.kubelets);
+  const incomplete = incompleteOf(gaps);
+  if (file === '-') {
+    printEscaped(invocation, `${safeJson(JSON.parse(text))}\n`);
+    return reportGaps(invocation, incomplete);
+  }
+  await saveSnapshot(text, session, invocation.env, file);
+  return emit(invocation, {
+    items: () => [{file, context: session.context}],
+    lines: () => [],
+    notes: [[`Saved ${session.context} in ${file}.`]],
+    incomplete,
+  });
+};
+export default snapshot;

@@ -1,0 +1,116 @@
+// Keeps one Query answered, off the key path: it runs in short slices, and the last answer stays up meanwhile.
+import {messageOf} from '../src/model/failure.ts';
+import {type Answer, answering, kindsOf, type Query} from '../src/model/query.ts';
+import type {Source} from '../src/model/session.ts';
+import type {Work} from '../src/model/work.ts';
+
+const SLICE = 6;
+/** After a run, rest this many times as long, so that churn cannot keep a core busy. */
+const REST = 3;
+const LONGEST_REST = 10_000;
+const NOTICEABLE = 250;
+
+export class LiveAnswer<T> {
+  answer: Answer<T> | undefined;
+  error: string | undefined;
+  /** A newer answer has been on its way for long enough to say so. */
+  updating = false;
+  private inputs: unknown[] = [];
+  private work: Work<Answer<T>, Answer<T>> | undefined;
+  private drafted = false;
+  private spent = 0;
+  private restUntil = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private stops: (() => void)[] = [];
+
+  constructor(
+    private readonly source: Source,
+    private readonly query: Query<T>,
+    private readonly onChange: () => void,
+  ) {}
+
+  start(): void {
+    if (this.stops.length > 0) return;
+    const refresh = (): void => {
+      this.inputs = [];
+      this.check();
+    };
+    const clock = this.query.every ? setInterval(refresh, this.query.every) : undefined;
+    this.stops = [this.source.subscribe(() => this.schedule()), () => clearInterval(clock)];
+    this.restUntil = 0;
+    refresh();
+  }
+
+  stop(): void {
+    for (const stop of this.stops.splice(0)) stop();
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.work = undefined;
+  }
+
+  private schedule(): void {
+    this.timer ??= setTimeout(
+      () => {
+        this.timer = undefined;
+        this.check();
+      },
+      Math.max(0, this.restUntil - Date.now()),
+    );
+  }
+
+  private check(): void {
+    // A run that gives drafts has cached its progress, so it is better started again than finished.
+    if (this.work && !this.drafted) return;
+    this.attempt(() => {
+      const state = this.source.state();
+      const kinds = kindsOf(this.query, state);
+      const loading = this.query.needs.some(kind => state[kind].coverage.is === 'loading');
+      this.source.follow(loading ? this.query.needs : kinds);
+      const inputs = kinds.map(kind => state[kind]);
+      if (
+        this.answer &&
+        inputs.length === this.inputs.length &&
+        inputs.every((slice, at) => slice === this.inputs[at]) &&
+        inputs.length > 0
+      )
+        return;
+      this.inputs = inputs;
+      this.work = answering(this.query, state, this.source.now());
+      this.drafted = false;
+      this.spent = 0;
+      this.advance(this.work);
+    });
+  }
+
+  private advance(work: Work<Answer<T>, Answer<T>>): void {
+    const began = performance.now();
+    let step = work.next();
+    while (!step.done && !step.value && performance.now() - began < SLICE) step = work.next();
+    this.spent += performance.now() - began;
+    const updating = !step.done && this.spent > NOTICEABLE;
+    const changed = step.value !== undefined || updating !== this.updating;
+    this.updating = updating;
+    if (step.value) [this.answer, this.error] = [step.value, undefined];
+    if (step.done) {
+      this.work = undefined;
+      const stillLoading = step.value.gaps.some(({coverage}) => coverage.is === 'loading');
+      this.restUntil =
+        Date.now() + Math.min(stillLoading ? NOTICEABLE : LONGEST_REST, this.drafted ? 0 : this.spent * REST);
+      // The state may have moved on during a long run.
+      if (this.spent >= SLICE) this.schedule();
+    } else {
+      this.drafted ||= step.value !== undefined;
+      setImmediate(() => this.work === work && this.attempt(() => this.advance(work)));
+    }
+    if (changed) this.onChange();
+  }
+
+  private attempt(task: () => void): void {
+    try {
+      task();
+    } catch (error) {
+      [this.work, this.answer, this.error] = [undefined, undefined, messageOf(error)];
+      this.onChange();
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import {type AccountRow, accountsListing} from '../../src/accounts/listing.ts';
+import {containPlan, pruneSecretsPlan, revokeSecretsPlan} from '../../src/accounts/plans.ts';
+import {secretsOf} from '../../src/accounts/secrets.ts';
+import type {AccountSecret} from '../../src/model/objects.ts';
+import {account as subjectOf} from '../../src/rbac/subjects.ts';
+import {durationFlag} from '../../src/text/time.ts';
+import {accessKeys} from '../access-screens.ts';
+import {type KeyContext, type ListScreen, needsRow, type Pane} from '../screen.ts';
+import {bindingsOfEnd} from './bindings.ts';
+
+const tokensOf = (rows: AccountRow[]): AccountSecret[] =>
+  rows.flatMap(({account, state}) => secretsOf(state, account).flatMap(({token}) => token ?? []));
+
+function revoke({ui, rows}: KeyContext<AccountRow>): unknown {
+  const tokens = tokensOf(rows);
+  if (rows.length > 1 || tokens.length === 1) return ui.write(revokeSecretsPlan(tokens));
+  const namespace = tokens[0]?.namespace ?? '';
+  return ui.prompt({
+    label: 'which Secret',
+    complete: () => tokens.map(({name}) => name),
+    onSubmit: name => name && ui.write(revokeSecretsPlan([{namespace, name}])),
+  });
+}
+
+const screen: ListScreen<AccountRow> = {
+  title: 'service accounts',
+  listing: accountsListing(),
+  keys: [
+    {
+      keys: ['r'],
+      label: 'Revoke its long-lived token',
+      hint: 'revoke',
+      writes: true,
+      whyNot: ({rows}) =>
+        tokensOf(rows).length > 0 ? undefined : 'it has no token Secret; R ends its short-lived tokens',
+      run: revoke,
+    },
+    {
+      keys: ['R'],
+      label: 'Contain it: recreate it, ending every token it ever had',
+      hint: 'contain',
+      writes: true,
+      whyNot: needsRow,
+      run: ({ui, row}) => row && ui.write(containPlan(row.account)),
+    },
+    {
+      keys: ['b'],
+      label: 'Its bindings',
+      hint: 'bindings',
+      whyNot: needsRow,
+      run: ({ui, row}) => row && ui.open(bindingsOfEnd(subjectOf(row.account))),
+    },
+    ...accessKeys<AccountRow>({subject: ({account}) => subjectOf(account)}),
+    {
+      keys: ['u'],
+      label: 'Prune long-lived tokens known to be unused',
+      writes: true,
+      run: ({ui}) =>
+        ui.prompt({
+          label: 'unused for',
+          text: '90d',
+          onSubmit: time => ui.write(pruneSecretsPlan(durationFlag('unused-for', time), ui.namespace)),
+        }),
+    },
+  ],
+};
+
+export const accounts: Pane = {id: 'accounts', open: () => screen};

@@ -1,0 +1,62 @@
+import {type CsrRow, csrListing} from '../../src/csr/listing.ts';
+import {approvePlan, approveSafePlan, denyPlan, pruneCsrsPlan} from '../../src/csr/plans.ts';
+import {stateOf} from '../../src/csr/status.ts';
+import type {Csr} from '../../src/model/objects.ts';
+import type {KeyBinding, KeyContext, ListScreen, Pane} from '../screen.ts';
+
+const names = (rows: CsrRow[]): string[] => rows.map(({csr}) => csr.name);
+
+const notPending = ({rows}: KeyContext<CsrRow>): string | undefined =>
+  rows.some(({csr}) => stateOf(csr) === 'pending')
+    ? undefined
+    : rows[0]
+      ? `it is already ${stateOf(rows[0].csr)}`
+      : 'no row is selected';
+
+const keys: KeyBinding<CsrRow>[] = [
+  {
+    keys: ['a'],
+    label: 'Approve the request, or the marked ones',
+    hint: 'approve',
+    writes: true,
+    whyNot: notPending,
+    run: ({ui, rows}) => ui.write(approvePlan(names(rows), 'typed')),
+  },
+  {
+    keys: ['x'],
+    label: 'Deny the request, or the marked ones',
+    hint: 'deny',
+    writes: true,
+    whyNot: notPending,
+    run: ({ui, rows}) => ui.write(denyPlan(names(rows))),
+  },
+  {
+    keys: ['A'],
+    label: 'Approve every pending request judged safe',
+    hint: 'approve all safe',
+    writes: true,
+    run: ({ui}) => ui.write(approveSafePlan),
+  },
+  {
+    keys: ['R'],
+    label: 'Deny, giving a reason',
+    writes: true,
+    whyNot: notPending,
+    run: ({ui, rows}) =>
+      ui.prompt({label: 'reason', onSubmit: reason => ui.write(denyPlan(names(rows), reason || undefined))}),
+  },
+  {
+    keys: ['u'],
+    label: 'Prune issued, denied and failed requests',
+    writes: true,
+    run: ({ui}) => ui.write(pruneCsrsPlan()),
+  },
+];
+
+export const csrScreen = (title: string, wanted?: (csr: Csr) => boolean): ListScreen<CsrRow> => ({
+  title,
+  listing: csrListing(wanted),
+  keys,
+});
+
+export const csrs: Pane = {id: 'csrs', open: () => csrScreen('certificate requests')};

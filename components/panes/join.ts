@@ -1,0 +1,84 @@
+import {type JoinRow, joinListing, mendPlan} from '../../src/join/check.ts';
+import {type JoinArgs, tokenArgs} from '../../src/join/inquiry.ts';
+import {itemsOf} from '../../src/model/state.ts';
+import {accent} from '../../src/text/line.ts';
+import {idOf} from '../../src/tokens/status.ts';
+import type {ListScreen, Pane, Ui} from '../screen.ts';
+
+const followIn = (ui: Ui, args: JoinArgs): void => ui.go({to: 'pane', pane: 'join', screen: joinScreen(args)});
+
+async function followToken(ui: Ui, args: JoinArgs, typed: string): Promise<void> {
+  const token = await ui.wait('Trying the token', tokenArgs(ui.session, typed || undefined));
+  if (token) followIn(ui, {node: args.node, controlPlane: args.controlPlane, ...token});
+}
+
+export const joinScreen = (args: JoinArgs): ListScreen<JoinRow> => ({
+  title: args.controlPlane ? 'control-plane join, step by step' : 'node join, step by step',
+  listing: joinListing(args),
+  startAt: rows => rows.find(({status}) => status === 'broken'),
+  keys: [
+    {
+      keys: ['f'],
+      label: 'Fix this step, where the fix is a role or a binding',
+      hint: 'fix',
+      writes: true,
+      whyNot: ({row}) =>
+        row?.mend?.length
+          ? undefined
+          : row?.fix
+            ? 'gatehouse cannot make this fix; the details show it'
+            : 'this step needs no fix',
+      run: ({ui, row}) => row && ui.write(mendPlan(args, row.id)),
+    },
+    {
+      keys: ['t'],
+      label: 'Follow one token',
+      hint: 'token',
+      run: ({ui}) =>
+        ui.prompt({
+          label: 'token',
+          example: 'an id or a whole token; empty for any',
+          complete: () => itemsOf(ui.session.state().bootstrapTokens).map(idOf),
+          onSubmit: typed => followToken(ui, args, typed),
+        }),
+    },
+    {
+      keys: ['m'],
+      label: 'Follow one machine, by its node name',
+      hint: 'node',
+      run: ({ui}) =>
+        ui.prompt({
+          label: 'node',
+          example: 'empty for none',
+          onSubmit: node => followIn(ui, {...args, node: node || undefined}),
+        }),
+    },
+    {
+      keys: ['K'],
+      label: 'Check a control-plane join, or a worker again',
+      run: ({ui}) => followIn(ui, {...args, controlPlane: !args.controlPlane}),
+    },
+    {
+      keys: ['p'],
+      label: 'Play a real join (demo only)',
+      hint: 'play',
+      demoOnly: true,
+      writes: true,
+      run: ({ui}) =>
+        ui.host.practice?.playJoin(
+          join => followIn(ui, join),
+          line => ui.tell([accent(line)]),
+        ),
+    },
+    {
+      keys: ['b'],
+      label: 'Break a link, or mend it (demo only)',
+      hint: 'break/mend',
+      demoOnly: true,
+      writes: true,
+      run: ({ui}) => ui.host.practice?.breakOrMend().then(said => ui.tell([accent(said)])),
+    },
+  ],
+});
+
+export const join: Pane = {id: 'join', open: () => joinScreen({})};

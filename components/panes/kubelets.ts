@@ -1,0 +1,28 @@
+import {kubeletApiLines} from '../../src/kubelet/api-map.ts';
+import {KUBELET_MAP_KINDS, type KubeletRow, kubeletsListing} from '../../src/kubelet/listing.ts';
+import type {ListScreen, Pane} from '../screen.ts';
+
+export const kubeletsScreen = (probed: boolean): ListScreen<KubeletRow> => ({
+  title: 'kubelets',
+  listing: kubeletsListing(probed),
+  keys: [
+    {
+      keys: ['p'],
+      label: "Read each kubelet's configuration, through the API server",
+      hint: 'probe',
+      run: ({ui}) =>
+        probed
+          ? ui.wait('Asking every node again', ui.session.reload(['kubeletConfigs']))
+          : ui.go({to: 'replace', screen: kubeletsScreen(true)}),
+    },
+    {
+      keys: ['m'],
+      label: 'Map kubelet paths to rights, and show who holds each',
+      hint: 'map',
+      run: ({ui}) =>
+        ui.open({title: 'kubelet API', query: {needs: KUBELET_MAP_KINDS, alsoNeeds: () => [], run: kubeletApiLines}}),
+    },
+  ],
+});
+
+export const kubelets: Pane = {id: 'kubelets', open: () => kubeletsScreen(false)};

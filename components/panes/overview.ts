@@ -1,0 +1,65 @@
+import {objectsOf} from '../../src/audit/accepted.ts';
+import {DANGLING_RULES} from '../../src/audit/hygiene-rules.ts';
+import {type AuditOptions, auditListing} from '../../src/audit/listing.ts';
+import type {Ranked} from '../../src/audit/run.ts';
+import {deleteBindingsPlan} from '../../src/audit/what-if.ts';
+import type {PaneId} from '../../src/model/panes.ts';
+import {keyOf, refText} from '../../src/model/ref.ts';
+import {accessKeys, isBinding} from '../access-screens.ts';
+import type {ListScreen, Pane, Ui} from '../screen.ts';
+import {bindingScreens} from './bindings.ts';
+import {kubeletsScreen} from './kubelets.ts';
+
+const PANE_BY_KIND: [RegExp, PaneId][] = [
+  [/^CertificateSigningRequest$/, 'csrs'],
+  [/^ServiceAccount$/, 'accounts'],
+  [/Webhook|AdmissionPolicy/, 'webhooks'],
+  [/^Secret$/, 'tokens'],
+];
+
+function goToObject({object, rule}: Ranked, ui: Ui): void {
+  const seeking = refText(object);
+  const owner = object.kind === 'Secret' && ui.session.state().accountTokens.items.get(keyOf(object))?.account;
+  const pane = PANE_BY_KIND.find(([kinds]) => kinds.test(object.kind))?.[1];
+  if (rule.id === 'join-broken') ui.go({to: 'pane', pane: 'join'});
+  else if (owner)
+    ui.go({to: 'pane', pane: 'accounts', seeking: refText({...object, kind: 'ServiceAccount', name: owner})});
+  else if (object.kind === 'Node') ui.go({to: 'pane', pane: 'kubelets', screen: kubeletsScreen(true), seeking});
+  else if (/Role(Binding)?$/.test(object.kind))
+    ui.go({
+      to: 'pane',
+      pane: 'bindings',
+      screen: bindingScreens[object.kind.endsWith('Role') ? 'roles' : 'bindings'],
+      seeking,
+    });
+  else ui.go(pane ? {to: 'pane', pane, seeking} : {to: 'change', frame: {inDetail: true}});
+}
+
+const screen = (options: AuditOptions): ListScreen<Ranked> => ({
+  title: options.kubelets ? 'findings, kubelets included' : 'findings',
+  listing: auditListing(options),
+  follow: goToObject,
+  keys: [
+    {
+      keys: ['x'],
+      label: 'Delete the dangling binding',
+      hint: 'delete',
+      writes: true,
+      whyNot: ({rows}) =>
+        rows.length > 0 && rows.every(({rule}) => DANGLING_RULES.includes(rule.id))
+          ? undefined
+          : 'only dangling bindings are deleted from here',
+      run: ({ui, rows}) => ui.write(deleteBindingsPlan(rows.flatMap(objectsOf))),
+    },
+    ...accessKeys<Ranked>({
+      binding: ({object, rule}) => (isBinding(object) && rule.id !== 'join-broken' ? object : undefined),
+    }),
+    {
+      keys: ['K'],
+      label: 'Include the kubelets, or leave them out again',
+      run: ({ui}) => ui.go({to: 'replace', screen: screen({...options, kubelets: !options.kubelets})}),
+    },
+  ],
+});
+
+export const overview: Pane = {id: 'overview', open: ({accepted}) => screen({accepted})};

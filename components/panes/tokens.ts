@@ -1,0 +1,88 @@
+import {succeeded} from '../../src/model/plan.ts';
+import {keyOf} from '../../src/model/ref.ts';
+import {answer} from '../../src/model/session.ts';
+import {tokenIdOfUser} from '../../src/model/token-rules.ts';
+import {bullets} from '../../src/text/blocks.ts';
+import {bold, dim, warn} from '../../src/text/line.ts';
+import {awaitJoinCommand, createTokenPlan, drawToken, tokenSettings} from '../../src/tokens/create.ts';
+import {historyOf} from '../../src/tokens/history.ts';
+import {type TokenRow, tokensListing} from '../../src/tokens/listing.ts';
+import {CACHED_ACCESS, pruneTokensPlan, revokePlan, secondLookPlan} from '../../src/tokens/revoke.ts';
+import {idOf} from '../../src/tokens/status.ts';
+import {type KeyContext, type ListScreen, needsRow, type Pane, type Ui} from '../screen.ts';
+import {csrScreen} from './csrs.ts';
+import {joinScreen} from './join.ts';
+
+async function revoke({ui, rows}: KeyContext<TokenRow>): Promise<void> {
+  const outcomes = await ui.write(revokePlan(rows.map(({token}) => keyOf(token))));
+  const secondLook = secondLookPlan(outcomes, ui.session.state());
+  if (!secondLook) return;
+  ui.later(CACHED_ACCESS, async () => {
+    const {value: plan} = await answer(ui.session, secondLook);
+    if (plan.steps.length > 0) ui.waiting = secondLook;
+    if (plan.effects.length === 0) return ui.tell([`Second look: ${plan.afterwards[0]}`]);
+    ui.report([
+      [bold(plan.title, 'bad'), plan.steps.length > 0 ? '; L reviews and denies them' : ''],
+      ...bullets([...plan.effects, ...plan.afterwards]),
+    ]);
+  });
+}
+
+function createToken(ui: Ui): void {
+  ui.prompt({
+    label: 'new token lasts',
+    text: '24h',
+    async onSubmit(ttl) {
+      const made = drawToken();
+      if (!(await ui.write(createTokenPlan(made, tokenSettings({ttl})))).some(succeeded)) return;
+      const {command, problem} =
+        (await ui.wait('Waiting for its signature', awaitJoinCommand(ui.session, made)).catch(() => undefined)) ?? {};
+      ui.report([
+        [dim('Shown this once, until the next key:')],
+        [bold(command ?? `${made.id}.${made.secret}`)],
+        ...(problem ? [[warn(problem)]] : []),
+      ]);
+    },
+  });
+}
+
+const screen: ListScreen<TokenRow> = {
+  title: 'bootstrap tokens',
+  listing: tokensListing(historyOf),
+  keys: [
+    {keys: ['r'], label: 'Revoke the token', hint: 'revoke', writes: true, whyNot: needsRow, run: revoke},
+    {
+      keys: ['l'],
+      label: 'List the requests it made',
+      hint: 'its CSRs',
+      whyNot: needsRow,
+      run: ({ui, row}) =>
+        row &&
+        ui.open(
+          csrScreen(`requests by ${idOf(row.token)}`, ({username}) => tokenIdOfUser(username) === idOf(row.token)),
+        ),
+    },
+    {
+      keys: ['J'],
+      label: 'Follow it in the join pane',
+      whyNot: needsRow,
+      run: ({ui, row}) => row && ui.go({to: 'pane', pane: 'join', screen: joinScreen({tokenId: idOf(row.token)})}),
+    },
+    {
+      keys: ['+'],
+      label: 'Create a token, and show its join command once',
+      hint: 'create',
+      writes: true,
+      run: ({ui}) => createToken(ui),
+    },
+    {
+      keys: ['u'],
+      label: 'Prune expired tokens',
+      hint: 'prune',
+      writes: true,
+      run: ({ui}) => ui.write(pruneTokensPlan({})),
+    },
+  ],
+};
+
+export const tokens: Pane = {id: 'tokens', open: () => screen};

@@ -1,0 +1,81 @@
+import {hookId} from '../../src/admission/hooks.ts';
+import {type HookRow, hooksListing} from '../../src/admission/listing.ts';
+import {matchListing} from '../../src/admission/match-listing.ts';
+import {failOpenPlan, restorePlan} from '../../src/admission/plans.ts';
+import {labelsIn} from '../../src/admission/request.ts';
+import {tryObjects} from '../../src/admission/trial.ts';
+import {completeRequest, typedRequest} from '../access-screens.ts';
+import {fixedText, type KeyBinding, type ListScreen, type Pane, type Ui} from '../screen.ts';
+
+const wasFailedOpen = (row?: HookRow): boolean => row?.problems.some(({id}) => id === 'webhook-failed-open') ?? false;
+
+const EMERGENCY_KEYS: KeyBinding<HookRow>[] = [
+  {
+    keys: ['f'],
+    label: 'Fail the hook open, so that requests get past it',
+    hint: 'fail open',
+    writes: true,
+    whyNot: ({row}) =>
+      !row || row.hook.type === 'policy'
+        ? 'select a webhook'
+        : row.hook.failurePolicy === 'Fail'
+          ? undefined
+          : 'it already fails open',
+    run: ({ui, row}) => row && ui.write(failOpenPlan(hookId(row.hook))),
+  },
+  {
+    keys: ['u'],
+    label: 'Undo fail-open',
+    hint: 'restore',
+    writes: true,
+    whyNot: ({row}) => (wasFailedOpen(row) ? undefined : 'it was not failed open by gatehouse'),
+    run: ({ui, row}) => row && ui.write(restorePlan(hookId(row.hook))),
+  },
+];
+
+async function match(ui: Ui, text: string): Promise<void> {
+  const typed = typedRequest(text, ui.namespace);
+  const listing = await ui.wait(
+    'Looking it up',
+    matchListing(ui.session, {...typed, labels: labelsIn(typed.labels)}, true),
+  );
+  if (listing) ui.open({title: `match ${text}`, listing, keys: EMERGENCY_KEYS});
+}
+
+async function tryFile(ui: Ui, path: string): Promise<void> {
+  const tried = await ui.wait(
+    'Trying',
+    ui.host.readManifests(path, ui.namespace).then(manifests => tryObjects(ui.session, manifests, ui.namespace)),
+  );
+  if (tried) ui.open(fixedText(`dry run of ${path}`, tried.lines));
+}
+
+const screen: ListScreen<HookRow> = {
+  title: 'admission webhooks and policies',
+  listing: hooksListing,
+  keys: [
+    ...EMERGENCY_KEYS,
+    {
+      keys: ['m'],
+      label: 'Which hooks would a request meet',
+      hint: 'match',
+      run: ({ui}) =>
+        ui.prompt({
+          label: 'match',
+          example: 'create pods -n payments',
+          remember: true,
+          complete: completeRequest(ui, ['create', 'update', 'delete', 'connect']),
+          onSubmit: text => text && match(ui, text),
+        }),
+    },
+    {
+      keys: ['t'],
+      label: 'Try a file by a dry run',
+      hint: 'try',
+      whyNot: ({ui}) => (ui.session.server ? undefined : 'a dry run needs a live cluster'),
+      run: ({ui}) => ui.prompt({label: 'try file', remember: true, onSubmit: path => path && tryFile(ui, path)}),
+    },
+  ],
+};
+
+export const webhooks: Pane = {id: 'webhooks', open: () => screen};

@@ -1,0 +1,44 @@
+// The server does not say who changed what. An addition counts as its own only with both the field and a value it would give.
+import type {Operation} from 'rfc6902';
+
+const DEFAULTS: Record<string, RegExp> = {
+  dnsPolicy: /^"ClusterFirst"$/,
+  restartPolicy: /^"Always"$/,
+  schedulerName: /^"default-scheduler"$/,
+  securityContext: /^\{\}$/,
+  resources: /^\{\}$/,
+  terminationGracePeriodSeconds: /^30$/,
+  terminationMessagePath: /^"\/dev\/termination-log"$/,
+  terminationMessagePolicy: /^"File"$/,
+  imagePullPolicy: /^"(Always|IfNotPresent)"$/,
+  enableServiceLinks: /^true$/,
+  preemptionPolicy: /^"PreemptLowerPriority"$/,
+  priority: /^0$/,
+  protocol: /^"TCP"$/,
+  serviceAccount: /./,
+  serviceAccountName: /^"default"$/,
+  creationTimestamp: /^null$/,
+  defaultMode: /^420$/,
+  progressDeadlineSeconds: /^600$/,
+  revisionHistoryLimit: /^10$/,
+  replicas: /^1$/,
+  strategy: /"maxSurge":"25%"/,
+  sessionAffinity: /^"None"$/,
+  internalTrafficPolicy: /^"Cluster"$/,
+  ipFamilyPolicy: /^"SingleStack"$/,
+  ipFamilies: /./,
+  clusterIP: /./,
+  clusterIPs: /./,
+  targetPort: /^\d+$/,
+  type: /^"(ClusterIP|Opaque)"$/,
+  tolerations: /"node\.kubernetes\.io\/(not-ready|unreachable)"/,
+  volumes: /"name":"kube-api-access-/,
+  volumeMounts: /"name":"kube-api-access-/,
+};
+
+export function isPlainDefault(operation: Operation): boolean {
+  if (operation.op !== 'add') return false;
+  const field = operation.path.split('/').findLast(part => !/^(\d+|-)$/.test(part)) ?? '';
+  const pattern = Object.hasOwn(DEFAULTS, field) ? DEFAULTS[field] : undefined;
+  return pattern !== undefined && [operation.value].flat().every(value => pattern.test(JSON.stringify(value)));
+}

@@ -1,0 +1,173 @@
+// A server-side dry run of each object: what admission would do to it.
+
+import {structuredPatch} from 'diff';
+import {createPatch, type Operation} from 'rfc6902';
+import {Failure, messageOf} from '../model/failure.ts';
+import type {Gap} from '../model/query.ts';
+import {apiPath, apiVersionOf, keyOf, type Manifest, type Ref} from '../model/ref.ts';
+import {answer, type Server, type Session} from '../model/session.ts';
+import {itemsOf, type State} from '../model/state.ts';
+import {bullets, section} from '../text/blocks.ts';
+import {bad, bold, dim, good, type Line, warn} from '../text/line.ts';
+import {yamlText} from '../text/yaml.ts';
+import {type HookError, hookErrorItem, hookErrorLines, hookNameIn, readHookError} from './errors.ts';
+import {HOOK_KINDS, type Hook, hookPath} from './hooks.ts';
+import {HOOK_SOURCES} from './listing.ts';
+import {fitsOf} from './match-listing.ts';
+import {isPlainDefault} from './plain-defaults.ts';
+
+export type Trial = {
+  object: Ref;
+  operation?: string;
+  hooks: {hook: Hook; certain: boolean}[];
+  sent?: Manifest;
+  stored?: Manifest;
+  /** From what was sent to what would be stored. `changes` and `defaults` are its two parts. */
+  patch: Operation[];
+  changes: Operation[];
+  warnings: string[];
+  error?: string;
+  hookError?: HookError;
+};
+
+function withoutBookkeeping({status: _, metadata, ...rest}: Manifest): Manifest {
+  const kept = Object.entries(metadata).filter(
+    ([field]) => !['uid', 'resourceVersion', 'creationTimestamp', 'generation'].includes(field),
+  );
+  return {...rest, metadata: Object.fromEntries(kept)} as Manifest;
+}
+
+async function tryObject(server: Server, state: State, manifest: Manifest, defaultNamespace: string): Promise<Trial> {
+  const type = itemsOf(state.discovery).find(
+    ({group, versions, kind}) =>
+      kind === manifest.kind && versions.some(version => apiVersionOf(group, version) === manifest.apiVersion),
+  );
+  const namespace = type?.namespaced ? manifest.metadata.namespace || defaultNamespace : undefined;
+  const {name, generateName} = manifest.metadata;
+  const blank: Trial = {
+    object: {kind: manifest.kind, name: String(name ?? generateName ?? ''), namespace},
+    hooks: [],
+    patch: [],
+    changes: [],
+    warnings: [],
+  };
+  if (!type)
+    return {
+      ...blank,
+      error: `the server does not serve kind ${manifest.kind} in ${manifest.apiVersion}; install its CRD, or check the spelling`,
+    };
+  const version = manifest.apiVersion.split('/').at(-1) ?? '';
+  const collection = {...type, version};
+  const result = await server.dryRun(apiPath(collection, {namespace}), {
+    ...manifest,
+    metadata: {...manifest.metadata, namespace},
+  });
+  const existing =
+    result.operation === 'update'
+      ? await server
+          .object({path: apiPath(collection, {namespace, name})})
+          .catch(error => void result.warnings.push(messageOf(error)))
+      : undefined;
+  const fitsWith = (sent: Manifest) =>
+    fitsOf(
+      {operation: result.operation === 'update' ? 'UPDATE' : 'CREATE', type, version, name, namespace, existing, sent},
+      state,
+    );
+  const asSent = fitsWith(result.sent);
+  const asStored = result.stored ? fitsWith(result.stored) : asSent;
+  // A mutating hook sees the object somewhere between the two; a validating one sees it finished.
+  const hooks = asStored.flatMap(({hook, fit}, at) => {
+    const views = hook.phase === 'validating' ? [fit.is] : [fit.is, asSent[at]?.fit.is];
+    return views.every(is => is === 'no') ? [] : {hook, certain: views.every(is => is === 'yes')};
+  });
+  const trial = {...blank, operation: result.operation, hooks, warnings: result.warnings};
+  if (!result.stored)
+    return {
+      ...trial,
+      error: result.error,
+      hookError: result.error && hookNameIn(result.error) ? readHookError(result.error, state) : undefined,
+    };
+  const [sent, stored] = [result.sent, result.stored].map(object =>
+    withoutBookkeeping(JSON.parse(JSON.stringify(object))),
+  ) as [Manifest, Manifest];
+  const patch = createPatch(sent, stored);
+  const mutated = hooks.some(({hook}) => hook.phase === 'mutating');
+  return {...trial, sent, stored, patch, changes: mutated ? patch.filter(operation => !isPlainDefault(operation)) : []};
+}
+
+/** Keys in one order, so that the diff shows changes and not the server's sorting. */
+const sortedKeys = (_: string, value: unknown): unknown =>
+  value && typeof value === 'object' && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+
+function diffLines(sent: Manifest, stored: Manifest): Line[] {
+  const [before = '', after = ''] = [sent, stored].map(object =>
+    yamlText(JSON.parse(JSON.stringify(object, sortedKeys))),
+  );
+  const {hunks} = structuredPatch('sent', 'stored', before, after, '', '', {context: 2});
+  return hunks.flatMap(({lines}, at) => [
+    ...(at > 0 ? [[dim('…')]] : []),
+    ...lines.map(line => [line.startsWith('+') ? good(line) : line.startsWith('-') ? bad(line) : dim(line)]),
+  ]);
+}
+
+const defaultsOf = ({patch, changes}: Trial): Operation[] => patch.filter(operation => !changes.includes(operation));
+
+function trialLines(trial: Trial, state: State, now: number): Line[] {
+  const {object, operation = 'try', hooks, sent, stored, changes, warnings, error, hookError} = trial;
+  const patchLines = (operations: Operation[]): Line[] => operations.map(each => [JSON.stringify(each)]);
+  const called = hooks.map(({hook, certain}) => `${hookPath(hook)} (${hook.type}${certain ? '' : ', maybe'})`);
+  return [
+    [bold(`${operation} ${object.kind}/${keyOf(object)}: `), error === undefined ? good('admitted') : bad('refused')],
+    ...bullets([...(error === undefined ? [] : [error]), ...warnings].map(warn), '! '),
+    ...section('Why', hookError ? hookErrorLines(hookError, state, now) : []),
+    ...section('Hooks that match', bullets(called)),
+    ...section('From what was sent to what would be stored', sent && stored ? diffLines(sent, stored) : []),
+    ...section("JSON Patch: changes that are probably a hook's", patchLines(changes)),
+    ...section(
+      `JSON Patch: the API server's own${hooks.some(({hook}) => hook.phase === 'mutating') ? ', going by their look' : ', as no mutating hook matches'}`,
+      patchLines(defaultsOf(trial)),
+    ),
+  ];
+}
+
+export const trialItem = (trial: Trial): object => ({
+  object: trial.object,
+  operation: trial.operation ?? null,
+  admitted: trial.error === undefined,
+  hooks: trial.hooks.map(({hook, certain}) => ({
+    configuration: hook.ref.name,
+    name: hook.name,
+    type: hook.type,
+    certain,
+  })),
+  patch: trial.patch,
+  changes: trial.changes,
+  defaults: defaultsOf(trial),
+  warnings: trial.warnings,
+  error: trial.error ?? null,
+  explanation: trial.hookError ? hookErrorItem(trial.hookError) : null,
+});
+
+/** One after another, as kubectl would apply them. */
+export async function tryObjects(
+  session: Session,
+  manifests: Manifest[],
+  namespace = 'default',
+): Promise<{trials: Trial[]; lines: Line[]; gaps: Gap[]}> {
+  const {server} = session;
+  if (!server) throw new Failure('a dry run needs a live cluster, so it does not go with --from');
+  const {value: state, gaps} = await answer(session, {
+    needs: HOOK_KINDS,
+    wants: [...HOOK_SOURCES.needs, ...HOOK_SOURCES.wants],
+    run: loaded => loaded,
+  });
+  const trials: Trial[] = [];
+  for (const manifest of manifests) trials.push(await tryObject(server, state, manifest, namespace));
+  return {
+    trials,
+    gaps,
+    lines: trials.flatMap((trial, at) => [...(at > 0 ? [[]] : []), ...trialLines(trial, state, session.now())]),
+  };
+}

@@ -1,0 +1,234 @@
+// Rules about what a binding gives. Kubernetes' own grants are left out, unless they give everyone something dangerous.
+import {chainSummary, firstBindings, isDirect} from '../escalation/paths.ts';
+import {PATH_KINDS, searching} from '../escalation/search.ts';
+import {append, perObject, when} from '../model/collections.ts';
+import {derive} from '../model/derive.ts';
+import type {Finding, Rule, Severity} from '../model/finding.ts';
+import type {Binding, Role, Subject} from '../model/objects.ts';
+import {refOf, refText} from '../model/ref.ts';
+import {only, type State} from '../model/state.ts';
+import {each, type Work} from '../model/work.ts';
+import {DANGERS, type Danger, dangersOf, ruleHolds, severityOf} from '../rbac/dangers.ts';
+import {ownSubjects} from '../rbac/defaults.ts';
+import {bindingsByRole, RBAC_KINDS, scopePhrase} from '../rbac/grants.ts';
+import {ruleText} from '../rbac/matcher.ts';
+import {canonical, isEveryone, MASTERS, meaningOf, shortText} from '../rbac/subjects.ts';
+import {count, some} from '../text/words.ts';
+
+/** One role given to the same subjects, in however many namespaces. */
+type Cause = {role: Role; subjects: Subject[]; everyone: Subject[]; bindings: [Binding, ...Binding[]]};
+
+export const rulesSignature = perObject((role: Role) => JSON.stringify(role.rules));
+
+const causesOf = derive([...RBAC_KINDS, 'version'], function* (state) {
+  const causes = new Map<string, Cause>();
+  const add = ([role, bindings]: [Role, Binding[]]): void => {
+    for (const binding of bindings) {
+      const subjects = ownSubjects(state, binding);
+      const everyone = binding.subjects.filter(isEveryone);
+      if (subjects.length + everyone.length === 0) continue;
+      const reach = binding.namespace === undefined || binding.namespace === 'kube-system' ? binding.namespace : '*';
+      const key = `${reach} ${role.kind}/${role.name} ${binding.subjects.map(refText).join()}`;
+      const known = causes.get(key);
+      if (known && rulesSignature(known.role) === rulesSignature(role)) known.bindings.push(binding);
+      else causes.set(known ? refText(binding) : key, {role, subjects, everyone, bindings: [binding]});
+    }
+  };
+  yield* each(yield* bindingsByRole.work(state), add, 50);
+  return [...causes.values()];
+});
+
+const where = ({bindings}: Cause): string =>
+  bindings.length > 1 && bindings[0].namespace
+    ? `in ${count(new Set(bindings.map(({namespace}) => namespace)).size, 'namespace')}`
+    : scopePhrase(bindings[0].namespace);
+const who = (subjects: Subject[]): string => some(subjects.map(shortText), 2);
+const dangersIn = ({role, bindings}: Cause): Danger[] => dangersOf(role, bindings[0].namespace);
+const isAllPowerful = (cause: Cause): boolean => dangersIn(cause)[0]?.id === 'cluster-admin';
+
+type Said = {severity: Severity; message: string; fix: string; evidence?: string[]};
+
+function* aboutCauses(state: State, judge: (cause: Cause) => Said | false | undefined): Work<Finding[]> {
+  const findings: Finding[] = [];
+  yield* each(yield* causesOf.work(state), cause => {
+    const said = judge(cause);
+    const [first, ...rest] = cause.bindings;
+    if (said) findings.push({evidence: [], ...said, object: refOf(first), related: rest.map(refOf)});
+  });
+  return findings;
+}
+
+const sources = {needs: RBAC_KINDS, wants: ['version'], aboutGrants: true} as const;
+
+const grantRule = (
+  id: string,
+  title: string,
+  cis: string | undefined,
+  judge: (cause: Cause) => Said | false | undefined,
+): Rule => ({...sources, id, title, cis, run: state => aboutCauses(state, judge)});
+
+const ruleEvidence = ({role}: Cause, rules: Role['rules']): string[] =>
+  rules.slice(0, 3).map(rule => `${refText(role)}: ${ruleText(rule)}`);
+
+const dangerRule = (danger: Danger): Rule =>
+  grantRule(danger.id, `A subject may ${danger.ability}`, danger.cis, cause => {
+    const {namespace} = cause.bindings[0];
+    // Whoever may do everything may do each thing, which needs no saying.
+    if (
+      cause.subjects.length === 0 ||
+      !dangersIn(cause).includes(danger) ||
+      (isAllPowerful(cause) && danger.id !== 'cluster-admin')
+    )
+      return undefined;
+    const ability =
+      danger.id === 'cluster-admin' && !namespace ? 'is cluster-admin' : `may ${danger.ability} ${where(cause)}`;
+    const rules = cause.role.rules.filter(rule => ruleHolds(rule, danger, namespace !== undefined));
+    return {
+      severity: severityOf(danger, namespace),
+      message: `${who(cause.subjects)} ${ability}`,
+      evidence: ruleEvidence(cause, rules),
+      fix: danger.fix,
+    };
+  });
+
+const openToEveryone = grantRule(
+  'open-to-everyone',
+  'Anonymous users, all users or all accounts hold admin or dangerous rights',
+  undefined,
+  cause => {
+    const [subject] = cause.everyone;
+    const [danger] = dangersIn(cause);
+    return (
+      subject &&
+      danger && {
+        severity: 'critical',
+        message: `${shortText(subject)} may ${danger.ability} ${where(cause)}`,
+        evidence: [`that is ${meaningOf(subject)}`],
+        fix: 'bind the role to the few subjects that need it',
+      }
+    );
+  },
+);
+
+const pathToAdmin: Rule = {
+  ...sources,
+  id: 'path-to-admin',
+  title: 'A binding is the first step of a chain to cluster-admin',
+  needs: PATH_KINDS,
+  *run(state, now) {
+    const search = yield* searching(state, now);
+    return yield* aboutCauses(state, cause => {
+      if (isAllPowerful(cause) && !cause.bindings[0].namespace) return undefined;
+      const chains = new Map<Subject, string[]>();
+      for (const subject of cause.subjects) {
+        const chain = search.chainOf(subject);
+        // Becoming a node is what a bootstrap token is for.
+        const isJoining =
+          subject.name.startsWith('system:bootstrappers') && chain?.steps[0]?.technique === 'node-certificate';
+        if (
+          chain &&
+          !isDirect(chain) &&
+          !isJoining &&
+          firstBindings(chain).some(binding => cause.bindings.includes(binding))
+        )
+          append(chains, subject, chainSummary(chain));
+      }
+      const subjects = [...chains.keys()];
+      const [danger] = dangersIn(cause);
+      const message = `${who(subjects)} can become cluster-admin${danger ? `: may ${danger.ability} ${where(cause)}` : ''}`;
+      return (
+        subjects.length > 0 && {
+          severity: subjects.some(isEveryone) ? 'critical' : 'high',
+          message,
+          evidence: [...chains.values()].flat().slice(0, 3),
+          fix: 'take away the first step, or the rights of what it becomes; gatehouse paths shows the chain',
+        }
+      );
+    });
+  },
+};
+
+const wildcards = grantRule(
+  'wildcards',
+  'A bound role uses a wildcard, which also covers what is added later',
+  '5.1.3',
+  cause => {
+    const rules = cause.role.rules.filter(({verbs, apiGroups, resources}) =>
+      [verbs, apiGroups, resources].some(values => values?.includes('*')),
+    );
+    if (rules.length === 0 || cause.subjects.length === 0 || isAllPowerful(cause)) return undefined;
+    const spansGroups = rules.some(
+      ({apiGroups, resources}) => resources?.includes('*') && apiGroups?.some(group => group === '*' || group === ''),
+    );
+    return {
+      severity: spansGroups && !cause.bindings[0].namespace ? 'medium' : 'low',
+      message: `${who(cause.subjects)} holds wildcard rules ${where(cause)}`,
+      evidence: ruleEvidence(cause, rules),
+      fix: 'list the verbs and resources',
+    };
+  },
+);
+
+const defaultAccounts = grantRule(
+  'default-account-rights',
+  "A namespace's default account has rights, and so has every pod that names no other",
+  '5.1.5',
+  cause => {
+    const defaults = cause.subjects
+      .map(canonical)
+      .filter(({kind, name}) => kind === 'ServiceAccount' && name === 'default');
+    const message = `${who(defaults)} holds ${cause.role.name}, and so does every pod that names no account`;
+    return (
+      defaults.length > 0 &&
+      cause.role.rules.length > 0 && {severity: 'medium', message, fix: 'give the workload an account of its own'}
+    );
+  },
+);
+
+const masters: Rule = {
+  ...sources,
+  id: 'system-masters',
+  title: 'system:masters is in use; it bypasses RBAC and cannot be restrained',
+  cis: '5.1.7',
+  wants: ['version', 'self', 'awsAuth'],
+  *run(state) {
+    const me = only(state.self);
+    const mapped = only(state.awsAuth)?.identities.filter(({groups}) => groups.includes(MASTERS)) ?? [];
+    const fix = 'use a group that is bound to cluster-admin, which can be unbound';
+    return [
+      ...(yield* aboutCauses(
+        state,
+        ({subjects}) =>
+          subjects.some(({kind, name}) => kind === 'Group' && name === MASTERS) && {
+            severity: 'low',
+            message: `it names ${MASTERS}, which needs no binding: is that group in daily use?`,
+            fix,
+          },
+      )),
+      ...when<Finding>(me?.groups.includes(MASTERS), {
+        severity: 'low',
+        object: {kind: 'User', name: me?.username ?? ''},
+        message: `your own credential is in ${MASTERS}`,
+        evidence: [],
+        fix,
+      }),
+      ...when<Finding>(mapped.length > 0, {
+        severity: 'high',
+        object: {kind: 'ConfigMap', namespace: 'kube-system', name: 'aws-auth'},
+        message: `${count(mapped.length, 'IAM identity', 'IAM identities')} in ${MASTERS}`,
+        evidence: mapped.map(({arn}) => arn),
+        fix,
+      }),
+    ];
+  },
+};
+
+/** Between equally severe findings about one binding, the earlier rule is the one reported. */
+export const GRANT_RULES: Rule[] = [
+  openToEveryone,
+  pathToAdmin,
+  ...DANGERS.map(dangerRule),
+  defaultAccounts,
+  wildcards,
+  masters,
+];

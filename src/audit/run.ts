@@ -1,0 +1,84 @@
+import {ACCOUNT_RULES} from '../accounts/rules.ts';
+import {ADMISSION_RULES} from '../admission/rules.ts';
+import {CSR_RULES} from '../csr/rules.ts';
+import {JOIN_RULES} from '../join/check.ts';
+import {KUBELET_RULES} from '../kubelet/exposure.ts';
+import {groupBy, sortBy, unique} from '../model/collections.ts';
+import {narrow} from '../model/derive.ts';
+import {type Finding, type Rule, severityRank} from '../model/finding.ts';
+import type {Kind} from '../model/kinds.ts';
+import {gapsIn, incompleteOf} from '../model/query.ts';
+import {refText} from '../model/ref.ts';
+import type {State} from '../model/state.ts';
+import {each, type Work} from '../model/work.ts';
+import {TOKEN_RULES} from '../tokens/rules.ts';
+import {GRANT_RULES} from './grant-rules.ts';
+import {HYGIENE_RULES} from './hygiene-rules.ts';
+
+/** `also` holds the lesser rules that flag the same binding. */
+export type Ranked = Finding & {rule: Rule; also: Rule[]};
+export type NotChecked = {rule: string; reason: string};
+export type Audit = {findings: Ranked[]; notChecked: NotChecked[]};
+
+export const RBAC_RULES: Rule[] = [...GRANT_RULES, ...HYGIENE_RULES];
+const USUAL_RULES: Rule[] = [
+  ...ADMISSION_RULES,
+  ...CSR_RULES,
+  ...TOKEN_RULES,
+  ...RBAC_RULES,
+  ...ACCOUNT_RULES,
+  ...JOIN_RULES,
+];
+export const ALL_RULES: Rule[] = [...USUAL_RULES, ...KUBELET_RULES];
+
+export const rulesFor = (kubelets: boolean | undefined): Rule[] => (kubelets ? ALL_RULES : USUAL_RULES);
+
+export const kindsFor = (rules: Rule[]): {needs: Kind[]; wants: Kind[]} => ({
+  needs: unique(rules.flatMap(({needs}) => needs)),
+  wants: unique(rules.flatMap(({wants = []}) => wants)),
+});
+
+/** With a gap, a rule still reports what it can see, unless it argues from absence. */
+export function* auditing(rules: Rule[], state: State, now: number): Work<Audit> {
+  const notChecked: NotChecked[] = [];
+  const findings: Ranked[] = [];
+  const aboutGrant = new Map<string, Ranked>();
+  for (const rule of rules) {
+    const kinds = [...rule.needs, ...(rule.wants ?? [])];
+    const gaps = gapsIn(state, rule.needs).filter(({coverage}) => coverage.is !== 'stale');
+    const loading = kinds.some(kind => state[kind].coverage.is === 'loading');
+    const obstacle = loading ? 'loading' : rule.cannotRun?.(state);
+    if (obstacle || gaps.length > 0)
+      notChecked.push({
+        rule: rule.id,
+        reason: obstacle ?? `could not read ${unique(incompleteOf(gaps).map(({resource}) => resource)).join(', ')}`,
+      });
+    if (obstacle || (gaps.length > 0 && rule.fromAbsence)) continue;
+    const result = rule.run(narrow(state, kinds), now);
+    yield* each(Array.isArray(result) ? result : yield* result, finding => {
+      const found: Ranked = {...finding, rule, also: []};
+      const earlier = rule.aboutGrants && aboutGrant.get(refText(found.object));
+      if (earlier) return foldInto(earlier, found);
+      if (rule.aboutGrants) aboutGrant.set(refText(found.object), found);
+      findings.push(found);
+    });
+    yield;
+  }
+  return {
+    findings: sortBy(
+      groupBy(findings, ({severity}) => severity),
+      ([severity]) => severityRank(severity),
+    ).flatMap(([, same]) => same),
+    notChecked,
+  };
+}
+
+/** The worse of two findings about one binding stands, and names the other. */
+function foldInto(kept: Ranked, found: Ranked): void {
+  const [worse, lesser] =
+    severityRank(found.severity) < severityRank(kept.severity) ? [found, {...kept}] : [kept, found];
+  Object.assign(kept, worse, {
+    also: [...worse.also, lesser.rule, ...lesser.also],
+    evidence: unique([...worse.evidence, `also: ${lesser.message}`, ...lesser.evidence]),
+  });
+}

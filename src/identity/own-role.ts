@@ -1,0 +1,60 @@
+// The least ClusterRole for gatehouse, worked out from the same tables that decide what it requests.
+import {ABILITIES, rightToList} from '../model/abilities.ts';
+import {type ResourceRequest, right} from '../model/access.ts';
+import {groupBy, unique} from '../model/collections.ts';
+import {LISTED_KINDS} from '../model/kinds.ts';
+import type {PolicyRule} from '../model/objects.ts';
+import {CERTIFICATES_GROUP, type Manifest, RBAC_GROUP} from '../model/ref.ts';
+import {ruleFor} from '../rbac/atoms.ts';
+
+export type RoleOptions = {actions?: boolean; kubelets?: boolean; secrets: boolean};
+
+const SIGNERS = right('approve', `signers.${CERTIFICATES_GROUP}`, {name: 'kubernetes.io/*'});
+const LEASE = right('get', 'leases.coordination.k8s.io', {name: 'kube-controller-manager'});
+
+function merged(rights: ResourceRequest[]): PolicyRule[] {
+  const needed = rights.filter(
+    one =>
+      !one.name || !rights.some(other => !other.name && other.resource === one.resource && other.verb === one.verb),
+  );
+  const perTarget = [
+    ...groupBy(needed, ({group, resource, subresource, name}) =>
+      JSON.stringify([group, resource, subresource, name]),
+    ).values(),
+  ].flatMap(same => (same[0] ? ruleFor(same[0], unique(same.map(({verb}) => verb))) : []));
+  const alike = groupBy(perTarget, ({apiGroups, verbs, resources, resourceNames}) =>
+    JSON.stringify([apiGroups, verbs, resourceNames && resources]),
+  );
+  return [...alike.values()].map(rules => {
+    const names = rules.flatMap(rule => rule.resourceNames ?? []);
+    return {
+      apiGroups: rules[0]?.apiGroups,
+      resources: unique(rules.flatMap(rule => rule.resources ?? [])),
+      resourceNames: names.length > 0 ? names : undefined,
+      verbs: rules[0]?.verbs ?? [],
+    };
+  });
+}
+
+export function ownRole({actions, kubelets, secrets}: RoleOptions): Manifest {
+  const reading = LISTED_KINDS.flatMap(kind => ['get', 'list', 'watch'].map(verb => rightToList(kind, verb)));
+  const rightsOf = (is: string, id?: string): ResourceRequest[] =>
+    ABILITIES.filter(ability => ability.is === is && (id ?? ability.id) === ability.id).flatMap(({rights}) => rights);
+  const rights = [
+    ...reading,
+    LEASE,
+    ...rightsOf('action', 'verify who-can'),
+    ...(kubelets ? rightsOf('pane', 'kubelets') : []),
+    ...(actions ? [...rightsOf('action'), SIGNERS] : []),
+  ];
+  const rules = [
+    ...merged(rights.filter(({resource}) => secrets || resource !== 'secrets')),
+    {nonResourceURLs: ['/metrics'], verbs: ['get']},
+  ];
+  return {
+    apiVersion: `${RBAC_GROUP}/v1`,
+    kind: 'ClusterRole',
+    metadata: {name: actions ? 'gatehouse-act' : 'gatehouse-read'},
+    rules,
+  };
+}

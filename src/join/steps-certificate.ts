@@ -1,0 +1,220 @@
+// The later steps: from reading the cluster's configuration to holding, and renewing, a certificate.
+import {hookNameIn} from '../admission/errors.ts';
+import {hookPath, WEBHOOK_KINDS, webhooksOf} from '../admission/hooks.ts';
+import {failOpenCommand, faultsOf} from '../admission/problems.ts';
+import {CSR_CREATION, intercepts} from '../admission/reach.ts';
+import {askedName} from '../csr/decode.ts';
+import {releasedBy, wouldAutoApprove} from '../csr/signer-rules.ts';
+import {BUILT_IN_SIGNERS, conditionOf, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from '../csr/status.ts';
+import {sortBy, when} from '../model/collections.ts';
+import type {Csr} from '../model/objects.ts';
+import {lacks} from '../model/query.ts';
+import {itemsOf, minorVersion, only, provesAbsence, type Slice, type State} from '../model/state.ts';
+import {hasExpired, signs, tokenIdOfUser} from '../model/token-rules.ts';
+import {KUBEADM_GRANTS, type KubeadmGrant} from '../rbac/kubeadm.ts';
+import {AUTHENTICATED, NODE_USER_PREFIX, NODES} from '../rbac/subjects.ts';
+import {kubectl} from '../text/safe.ts';
+import {count, some} from '../text/words.ts';
+import {
+  broken,
+  combine,
+  flagsOf,
+  type Inquiry,
+  isOverdue,
+  ok,
+  settling,
+  signedIds,
+  unknown,
+  type Verdict,
+} from './inquiry.ts';
+import {afterMending, holds} from './rights.ts';
+
+const START_CONTROLLERS =
+  '# start kube-controller-manager; on a control-plane node, crictl ps -a and crictl logs show why it stopped';
+const TOKEN = "the token's groups";
+
+const names = (csrs: Csr[]): string => some(csrs.map(({name}) => name));
+
+function exists(slice: Slice<unknown>, what: string, phase: string): Verdict {
+  if (slice.items.size > 0) return ok('');
+  return provesAbsence(slice)
+    ? broken(`${what} does not exist`, `# on a control-plane node: kubeadm init phase ${phase}`)
+    : unknown(`${what} could not be read`);
+}
+
+export function configStep({state, identity, args}: Inquiry): Verdict {
+  const versioned =
+    state.kubeletConfig.items.size === 0 && (state.versionedKubeletConfig.items.size > 0 || minorVersion(state) === 23);
+  const kubelet = versioned ? 'versionedKubeletConfig' : 'kubeletConfig';
+  const may = (grant: KubeadmGrant): Verdict => holds(state, identity, grant, TOKEN);
+  const verdict = combine([
+    exists(state.kubeadmConfig, 'ConfigMap kubeadm-config', 'upload-config kubeadm'),
+    exists(state[kubelet], 'ConfigMap kubelet-config', 'upload-config kubelet'),
+    ...[KUBEADM_GRANTS.kubeadmConfig, KUBEADM_GRANTS[kubelet], KUBEADM_GRANTS.getNodes].map(may),
+    ...(args.controlPlane
+      ? [
+          exists(state.kubeadmCerts, 'Secret kubeadm-certs', 'upload-certs --upload-certs'),
+          may(KUBEADM_GRANTS.certificates),
+        ]
+      : []),
+  ]);
+  return verdict.status === 'ok'
+    ? ok(`${TOKEN} may read kubeadm-config, kubelet-config${args.controlPlane ? ', kubeadm-certs' : ''} and Nodes`)
+    : verdict;
+}
+
+function webhooksLetThrough(state: State, now: number): Verdict {
+  const onPath = webhooksOf(state).filter(
+    hook => hook.failurePolicy === 'Fail' && intercepts(hook, state, CSR_CREATION) !== 'no',
+  );
+  const tried = only(state.csrAdmission);
+  const failedName = tried?.error?.includes('failed calling') ? hookNameIn(tried.error) : undefined;
+  const dead = onPath.filter(
+    hook =>
+      hook.name === failedName ||
+      (!tried && faultsOf(hook, state, now).length > 0 && intercepts(hook, state, CSR_CREATION) === 'yes'),
+  );
+  if (dead.length > 0)
+    return combine(
+      dead.map(hook =>
+        broken(
+          `fail-closed webhook ${hookPath(hook)} blocks creating CSRs: ${faultsOf(hook, state, now)[0]?.cause ?? tried?.error}`,
+          failOpenCommand(hook),
+        ),
+      ),
+    );
+  if (lacks(state, WEBHOOK_KINDS)) return unknown('webhook configurations could not be read');
+  if (onPath.length === 0 || tried?.error === null) return ok('no dead webhook is in the way');
+  return unknown(
+    `fail-closed webhook ${some(onPath.map(hookPath))} stands on this path, and ${tried ? `a dry run met: ${tried.error}` : 'a dry run could not be made'}`,
+  );
+}
+
+export const requestStep = ({state, now, identity}: Inquiry): Verdict =>
+  combine([holds(state, identity, KUBEADM_GRANTS.request, TOKEN), webhooksLetThrough(state, now)]);
+
+/** The approver issues waiting requests within seconds of getting the right, a revoked token's included. */
+function withReleases(verdict: Verdict, state: State): Verdict {
+  if (verdict.status !== 'broken') return verdict;
+  const released = releasedBy(state, afterMending(state, verdict.mend));
+  const listed = released.map(csr => `${csr.name} (${askedName(csr)}, by ${csr.username})`).join(', ');
+  const warning = lacks(state, ['csrs'])
+    ? '; CSRs could not be read, so what the fix would release is unknown'
+    : released.length > 0
+      ? `; the fix would at once release ${count(released.length, 'waiting request')}: ${listed}`
+      : '';
+  return {...verdict, detail: verdict.detail + warning};
+}
+
+/** What shows beyond doubt that nothing is signing. */
+function stoppedSigns({state, now}: Inquiry): {signs: string[]; fresh: boolean} {
+  const approved = itemsOf(state.csrs).filter(
+    csr => stateOf(csr) === 'approved' && BUILT_IN_SIGNERS.includes(csr.signer),
+  );
+  const unissued = approved.filter(csr => isOverdue(conditionOf(csr, 'Approved')?.at ?? csr.created, now));
+  const lapsed = only(state.controllerLease)?.lapsedSince;
+  return {
+    signs: [
+      ...when(unissued.length > 0, `approved but not issued: ${names(unissued)}`),
+      ...when(lapsed, `the controller manager last renewed its lease at ${lapsed}`),
+    ],
+    fresh: approved.length > 0,
+  };
+}
+
+export function approvalStep(inquiry: Inquiry): Verdict {
+  const {state, now, identity} = inquiry;
+  const right = withReleases(holds(state, identity, KUBEADM_GRANTS.approval, TOKEN), state);
+  if (right.status === 'broken') return {...right, detail: `nothing is auto-approved: ${right.detail}`};
+  if (right.status !== 'ok' || lacks(state, ['csrs'])) return combine([right, unknown('CSRs could not be read')]);
+  const eligible = itemsOf(state.csrs).filter(csr => wouldAutoApprove(csr, state));
+  if (eligible.length === 0) return right;
+  if (stoppedSigns(inquiry).signs.length > 0)
+    return unknown(
+      `the right is held, but ${names(eligible)} cannot be approved while the controller manager is stopped`,
+    );
+  if (!eligible.some(csr => isOverdue(csr.created, now)))
+    return settling(`${names(eligible)} is new, and not approved yet`);
+  return broken(
+    `the right is held, yet ${names(eligible)} sits unapproved: the approver is not running`,
+    START_CONTROLLERS,
+  );
+}
+
+export function signingStep(inquiry: Inquiry): Verdict {
+  const {state, now, verdicts} = inquiry;
+  const flags = flagsOf(state, 'kube-controller-manager');
+  if (flags && !flags['cluster-signing-cert-file'] && !flags['cluster-signing-kubelet-client-cert-file']) {
+    return broken(
+      'the controller manager has no signing CA',
+      '# add --cluster-signing-cert-file and --cluster-signing-key-file to /etc/kubernetes/manifests/kube-controller-manager.yaml',
+    );
+  }
+  const stopped = stoppedSigns(inquiry);
+  const signed = signedIds(state);
+  const tokens = itemsOf(state.bootstrapTokens);
+  const unsigned = tokens.filter(token => signed && signs(token, now) && !signed.includes(token.id));
+  const overdue = unsigned.filter(token => isOverdue(token.created, now));
+  const leaseHeld = only(state.controllerLease)?.lapsedSince === null;
+  // The signer and the cleaner can be off on their own, so their backlog counts only where signing once worked.
+  const lesser = [
+    ...when(overdue.length > 0, `token ${some(overdue.map(({id}) => id))} is left unsigned`),
+    ...when(overdue.length > 0 && tokens.some(token => hasExpired(token, now)), 'expired tokens are left in place'),
+  ];
+  if (stopped.signs.length > 0 || (!leaseHeld && lesser.length > 0 && verdicts.signature?.status === 'ok'))
+    return broken(
+      `the controller manager seems stopped: ${[...stopped.signs, ...lesser].join('; ')}`,
+      START_CONTROLLERS,
+    );
+  if (lacks(state, ['csrs'])) return unknown('CSRs could not be read');
+  if (stopped.fresh || unsigned.length > overdue.length) return settling('something new has not been signed yet');
+  if (!leaseHeld && (lesser.length > 0 || verdicts.approval?.fix === START_CONTROLLERS))
+    return unknown('no approved request waits, but the controller manager may have stopped');
+  return ok(`no approved request waits; the signing flags are ${flags ? 'set' : 'assumed'}`);
+}
+
+export function nodeStep({state, args: {node: name, tokenId}}: Inquiry): Verdict {
+  if (!name) return ok('no node was named; any name that no Node has will do');
+  if (lacks(state, ['nodes', 'csrs'])) return unknown('Nodes or CSRs could not be read');
+  const byToken = itemsOf(state.csrs).filter(
+    csr =>
+      csr.signer === KUBELET_CLIENT &&
+      tokenIdOfUser(csr.username) !== undefined &&
+      (tokenId ?? tokenIdOfUser(csr.username)) === tokenIdOfUser(csr.username),
+  );
+  const requests = sortBy(
+    byToken.filter(csr => askedName(csr) === NODE_USER_PREFIX + name),
+    csr => csr.created ?? '',
+  );
+  const latest = requests.at(-1);
+  const node = state.nodes.items.get(name);
+  if (node && requests.some(csr => csr.certificate && (csr.created ?? '') <= (node.created ?? '')))
+    return ok(
+      `${name} has joined: its certificate is issued, and its Node is registered and ${node.ready ? 'Ready' : 'not Ready yet'}`,
+    );
+  if (node) {
+    const effect = node.ready ? 'it is Ready, so kubeadm will stop' : 'it is not Ready, so kubeadm would take it over';
+    return broken(
+      `the name ${name} is taken by a Node that no request on record made: ${effect}`,
+      `# join with another --node-name or, if that machine is gone:\n${kubectl(['delete', 'node', '--', name])}`,
+    );
+  }
+  if (!latest) return ok(`the name ${name} is free; it has made no request yet`);
+  const progress = `its request ${latest.name} is ${stateOf(latest)}`;
+  return ['denied', 'failed'].includes(stateOf(latest))
+    ? broken(`the name ${name} is free, but ${progress}`, `# on ${name}: kubeadm reset, then join again`)
+    : ok(`the name ${name} is free; ${progress}, and its Node is not registered yet`);
+}
+
+export function rotationStep({state, args}: Inquiry): Verdict {
+  const node = {user: NODE_USER_PREFIX + (args.node ?? 'NAME'), groups: [NODES, AUTHENTICATED]};
+  const asAnyNode = holds(state, node, KUBEADM_GRANTS.approval, 'nodes');
+  const right =
+    asAnyNode.status === 'ok' ? asAnyNode : withReleases(holds(state, node, KUBEADM_GRANTS.rotation, 'nodes'), state);
+  const serving = itemsOf(state.csrs).filter(csr => csr.signer === KUBELET_SERVING && stateOf(csr) === 'pending');
+  const lead = {ok: 'renewals are auto-approved: ', broken: 'renewals will wait: ', unknown: ''}[right.status];
+  return {
+    ...right,
+    detail: `${lead}${right.detail}${serving.length > 0 ? `; ${count(serving.length, 'serving request')} pending, which nothing auto-approves: ${names(serving)}` : ''}`,
+  };
+}

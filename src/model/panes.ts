@@ -1,0 +1,2 @@
+export const PANE_IDS = ['overview', 'tokens', 'csrs', 'accounts', 'bindings', 'webhooks', 'join', 'kubelets'] as const;
+export type PaneId = (typeof PANE_IDS)[number];
