@@ -7,6 +7,12 @@ const MAX_ALIASES = 10_000;
 const MAX_ALIASED_VALUES = 1_000_000;
 const CHARACTERS_PER_VALUE = 100;
 
+const LIKELY_FIXES: [RegExp, string][] = [
+  [/\{\{/, 'it looks like a template, so render it first, as with helm template'],
+  [/\u00a0/, 'replace the no-break space there with a plain one'],
+  [/^\s*```/, 'remove the Markdown fence'],
+];
+
 /**
  * Counts what aliases would add, without expanding them. The library's own limit counts uses, so it lets through
  * one large node used many times, and merge keys. An alias inside its own anchor adds infinitely many.
@@ -39,7 +45,9 @@ function aliasMeter(): (root: unknown) => boolean {
  * Every non-empty document, read as kubectl reads it (YAML 1.1, so `<<` merges and `no` is false).
  * An error gives a position and never the text there, which may be a secret.
  */
-export function yamlDocuments(text: string, file: string): YamlDocument[] {
+export function yamlDocuments(source: string, file: string): YamlDocument[] {
+  // To kubectl a lone CR ends a line, and so a comment. To the library it does not.
+  const text = source.replace(/\r(?!\n)/g, '\n');
   const lineCounter = new LineCounter();
   const documents = parseAllDocuments(text, {
     lineCounter,
@@ -54,9 +62,10 @@ export function yamlDocuments(text: string, file: string): YamlDocument[] {
   const aliasesFit = aliasMeter();
   return documents.flatMap(document => {
     const [error] = document.errors;
+    const fixOf = (line = ''): string => LIKELY_FIXES.find(([pattern]) => pattern.test(line))?.[1] ?? 'fix that line';
     if (error)
       throw new Failure(
-        `${file}:${lineAt(error.pos[0])}: not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')}); fix that line`,
+        `${file}:${lineAt(error.pos[0])}: not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')}); ${fixOf(text.split('\n')[lineAt(error.pos[0]) - 1])}`,
       );
     const lineOf = (path: readonly (string | number)[]): number => {
       for (let depth = path.length; depth > 0; depth--) {

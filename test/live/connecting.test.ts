@@ -1,3 +1,5 @@
+import {spawn} from 'node:child_process';
+import {once} from 'node:events';
 import {mkdirSync, mkdtempSync, readFileSync, writeFileSync} from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
@@ -6,8 +8,8 @@ import {delimiter, dirname, join} from 'node:path';
 import {beforeAll, describe, expect, onTestFinished, test} from 'vitest';
 import {stringify} from 'yaml';
 import {createAuthority, issueCertificate} from '../../src/demo/pki.ts';
-import {Failure} from '../../src/model/failure.ts';
 import {only} from '../../src/model/state.ts';
+import {shellCommand} from '../../src/text/safe.ts';
 import {eventually, useCluster} from '../support/cluster.ts';
 import {gateway, listen} from '../support/gateway.ts';
 import {account, base64, clusterRoleBinding} from '../support/objects.ts';
@@ -162,6 +164,25 @@ describe('credential plugins', () => {
     expect(await coverage({kubeconfig: path})).toBe('loaded');
   });
 
+  // util-linux's script gives the bundle a terminal.
+  test.runIf(process.platform === 'linux')('can prompt on the terminal and read the answer', async () => {
+    const login = `#!/bin/sh
+      printf 'Code: ' >&2; read code
+      [ "$code" = 1234 ] && echo '${JSON.stringify({status: {token}})}'`;
+    const KUBECONFIG = kubeconfig({exec: {command: './login', interactiveMode: 'Always'}}, {}, {login});
+    const command = shellCommand([process.execPath, 'dist/gatehouse.js', 'whoami']);
+    const terminal = spawn('script', ['-qec', command, '/dev/null'], {env: {...cluster.env, KUBECONFIG}});
+    onTestFinished(() => void terminal.kill());
+    let screen = '';
+    terminal.stdout.on('data', chunk => {
+      screen += chunk;
+    });
+    await eventually(() => expect(screen).toContain('Code: '));
+    terminal.stdin.write('1234\n');
+    await once(terminal, 'close');
+    expect(screen).toContain('system:serviceaccount:default:robot');
+  });
+
   test('under the UI, the terminal is lent only to a plugin that fails without it', async () => {
     let lent = 0;
     const terminal = {lend: <T>(task: () => Promise<T>) => task().finally(() => lent++)};
@@ -284,12 +305,13 @@ describe('a failure is one line with the cause, the server and the next step', (
     ['not found; brew install it', () => kubeconfig({exec: {command: './none', installHint: 'brew\n install it\n'}})],
     ['needs a terminal', () => kubeconfig({exec: {command: './none', interactiveMode: 'Always'}})],
   ])('%s', async (cause, make) => {
-    const timeout = cause === 'no answer from' ? 300 : undefined;
-    const error = await coverage({kubeconfig: await make(), timeout}).catch(thrown => thrown);
-    expect(error).toBeInstanceOf(Failure);
-    expect(error.message).toContain(cause);
-    expect(error.message).toMatch(/^.*https:\/\/127\.0\.0\.1:\d+.*; .+$/);
-    expect(error.message).not.toContain('hunter2');
-    expect(error.exitCode).toBe(2);
+    const timeout = cause === 'no answer from' ? '300ms' : '30s';
+    const {code, stdout, stderr} = await cluster.gatehouse(
+      `tokens --request-timeout ${timeout} --kubeconfig ${await make()}`,
+    );
+    expect(stderr).toContain(cause);
+    expect(stderr).toMatch(/^gatehouse: .*https:\/\/127\.0\.0\.1:\d+.*; .+\n$/);
+    expect(stderr).not.toMatch(/hunter2|unexpected/);
+    expect([code, stdout]).toEqual([2, '']);
   });
 });

@@ -40,6 +40,7 @@ describe('manifests', () => {
   test.each<[string, string | Buffer]>([
     ['plain YAML', BINDING],
     ['CRLF', `---\n${BINDING}`.replaceAll('\n', '\r\n')],
+    ['lone CRs, after a comment', `# note\n${BINDING}`.replaceAll('\n', '\r')],
     ['a byte order mark', `\ufeff${BINDING}`],
     ['UTF-16, as PowerShell writes it', Buffer.from(`\ufeff${BINDING}`, 'utf16le')],
     ['big-endian UTF-16', Buffer.from(`\ufeff${BINDING}`, 'utf16le').swap16()],
@@ -112,6 +113,9 @@ describe('manifests', () => {
     ['stdin:8: RoleBinding: subjects.0.name must be a string', BINDING.replace('zoë', 'no')],
     ['stdin:5: RoleBinding: roleRef.kind must be Role or ClusterRole', BINDING.replace('ClusterRole', 'hunter2')],
     ['RoleBinding: metadata.name is missing', BINDING.replace('name: readers', 'namespace: a')],
+    ['no-break space', BINDING.replace(': ', ':\u00a0')],
+    ['Markdown fence', `\`\`\`yaml\n${BINDING}`],
+    ['render it first', `{{- if .Values.hunter2 }}\n${BINDING}`],
     ['nothing to refer to', BINDING.replace('zoë', '*hunter2')],
   ])('refuses with "%s", and quotes nothing', async (message, content) => {
     const error = await fromStdin(content).catch(thrown => thrown);
