@@ -27,6 +27,8 @@ export const eventually = <T>(check: () => T | Promise<T>, timeout = 30_000): Pr
 export function needsBinaries(): void {
   if (!inject('noBinaries')) return;
   const collector = TestRunner.getCurrentSuite();
+  if (collector.suite) collector.suite.mode = 'skip';
+  // The top level of a file has no mode of its own, so its tasks are marked once they are known.
   const collect = collector.collect;
   collector.collect = async file => {
     const suite = await collect(file);
