@@ -1,10 +1,19 @@
-// Reads a request as the signer's Go does. An X.509 library reads some hostile ones otherwise (a last CN of a type
-// that Go skips, a terminated BMPString), and a verdict must be about what would be signed.
+// The library parses, and the fields are then picked as the signer's Go picks them, because a verdict must be about
+// what would be signed. The library's own getters read some hostile requests otherwise.
+import 'reflect-metadata';
 import {isIPv6} from 'node:net';
+import {AsnConvert} from '@peculiar/asn1-schema';
+import {
+  type AttributeValue,
+  Extensions,
+  type GeneralName,
+  id_ce_subjectAltName,
+  SubjectAlternativeName,
+} from '@peculiar/asn1-x509';
+import {Pkcs10CertificateRequest} from '@peculiar/x509';
 import {type Certificate, certificatesInBase64} from '../model/certificates.ts';
 import {perObject} from '../model/collections.ts';
 import type {Csr} from '../model/objects.ts';
-import {bodyOf, childrenOf, type Element, elementsIn, oidOf, SET, stringOf} from './der.ts';
 
 export type San = {type: string; value: string};
 export type Decoded = {
@@ -16,26 +25,9 @@ export type Decoded = {
   several?: true;
 };
 
-const COMMON_NAME = '550403';
-const ORGANIZATION = '55040a';
-const EXTENSION_REQUEST = '2a864886f70d01090e';
-const SUBJECT_ALT_NAME = '551d11';
-const RSA = '2a864886f70d010101';
-const ECDSA = '2a8648ce3d0201';
-const ED25519 = '2b6570';
-const CURVE_BITS: Record<string, number> = {
-  '2b81040021': 224,
-  '2a8648ce3d030107': 256,
-  '2b81040022': 384,
-  '2b81040023': 521,
-};
-/** The signer drops every other kind of name. */
-const SAN_TYPES = new Map([
-  [0x81, 'email'],
-  [0x82, 'dns'],
-  [0x86, 'url'],
-  [0x87, 'ip'],
-]);
+const COMMON_NAME = '2.5.4.3';
+const ORGANIZATION = '2.5.4.10';
+const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
 
 const decoded = new WeakMap<Csr, Decoded | null>();
 
@@ -49,59 +41,49 @@ export function canonicalAddress(address: string): string {
     : compressed;
 }
 
-function keyIn(info: Element | undefined): Decoded['key'] {
-  const [identifier, key] = childrenOf(info);
-  const [algorithm, curve] = childrenOf(identifier);
-  const id = oidOf(algorithm);
-  if (id === ECDSA) return {algorithm: 'ECDSA', bits: CURVE_BITS[oidOf(curve)] ?? 0};
-  if (id === ED25519) return {algorithm: 'Ed25519', bits: 256};
-  if (id !== RSA) return {algorithm: 'unknown', bits: 0};
-  const [numbers] = elementsIn(bodyOf(key, 0x03).subarray(1));
-  const [modulus] = childrenOf(numbers);
-  const digits = bodyOf(modulus, 0x02);
-  return {algorithm: 'RSA', bits: (digits.length - 1) * 8 + 32 - Math.clz32(digits.readUInt8(0))};
+/** Go passes over a UniversalString, and drops a BMPString's terminator. */
+function textOf(value: AttributeValue): string[] {
+  if (value.anyValue) throw new RangeError('a name of a type that the library does not read');
+  return value.universalString === undefined ? [value.bmpString?.replace(/\0$/, '') ?? value.toString()] : [];
 }
 
-function subjectIn(name: Element | undefined): Pick<Decoded, 'commonName' | 'organizations'> {
-  const subject = {commonName: '', organizations: [] as string[]};
-  for (const part of childrenOf(name)) {
-    for (const [type, value] of [...childrenOf(part, SET)].map(pair => childrenOf(pair))) {
-      const text = value && stringOf(value);
-      if (text === undefined) continue;
-      // Of several CNs, the last counts.
-      if (oidOf(type) === COMMON_NAME) subject.commonName = text;
-      if (oidOf(type) === ORGANIZATION) subject.organizations.push(text);
-    }
+/** The signer drops every other kind of name. */
+function sanOf({dNSName, iPAddress, rfc822Name, uniformResourceIdentifier}: GeneralName): San[] {
+  const names = {
+    dns: dNSName,
+    ip: iPAddress && canonicalAddress(iPAddress),
+    email: rfc822Name,
+    url: uniformResourceIdentifier,
+  };
+  return Object.entries(names).flatMap(([type, value]) => (value === undefined ? [] : {type, value}));
+}
+
+class SigningRequest extends Pkcs10CertificateRequest {
+  private key(): Decoded['key'] {
+    const {name, modulusLength, namedCurve} = this.publicKey.algorithm as {
+      name: string;
+      modulusLength?: number;
+      namedCurve?: string;
+    };
+    if (modulusLength) return {algorithm: 'RSA', bits: modulusLength};
+    return {algorithm: name, bits: name === 'Ed25519' ? 256 : Number(/\d{3}/.exec(namedCurve ?? '')?.[0] ?? 0)};
   }
-  return subject;
-}
 
-function addressIn(bytes: Buffer): string {
-  if (bytes.length === 4) return bytes.join('.');
-  if (bytes.length !== 16) throw new RangeError('an IP address of the wrong length');
-  return canonicalAddress(bytes.toString('hex').replace(/.{4}(?!$)/g, '$&:'));
-}
-
-/** An attribute that does not parse is passed over, and of one that does only the first value counts. */
-function requestedExtensions(attribute: Element): Element | undefined {
-  try {
-    const [type, values] = childrenOf(attribute);
-    return oidOf(type) === EXTENSION_REQUEST ? [...childrenOf(values, SET)][0] : undefined;
-  } catch {
-    return undefined;
+  /** Of several CNs the last counts, and every attribute of extensions does, where `extensions` gives only the first. */
+  asSigned(): Decoded {
+    const {subject, attributes} = this.asn.certificationRequestInfo;
+    const parts = Array.from(subject, part => Array.from(part)).flat();
+    const field = (id: string): string[] => parts.flatMap(({type, value}) => (type === id ? textOf(value) : []));
+    const sans = Array.from(attributes ?? [])
+      .flatMap(({type, values: [first]}) =>
+        type === EXTENSION_REQUEST && first ? Array.from(AsnConvert.parse(first, Extensions)) : [],
+      )
+      .flatMap(({extnID, extnValue}) =>
+        extnID === id_ce_subjectAltName ? Array.from(AsnConvert.parse(extnValue, SubjectAlternativeName)) : [],
+      )
+      .flatMap(sanOf);
+    return {commonName: field(COMMON_NAME).at(-1) ?? '', organizations: field(ORGANIZATION), sans, key: this.key()};
   }
-}
-
-function sansIn(extension: Element): San[] {
-  const fields = childrenOf(extension);
-  const next = (): Element | undefined => fields.next().value ?? undefined;
-  if (oidOf(next()) !== SUBJECT_ALT_NAME) return [];
-  const criticalOrValue = next();
-  const [names] = elementsIn(bodyOf(criticalOrValue?.tag === 0x01 ? next() : criticalOrValue, 0x04));
-  return [...childrenOf(names)].flatMap(({tag, body}) => {
-    const type = SAN_TYPES.get(tag);
-    return type ? {type, value: type === 'ip' ? addressIn(body) : body.toString()} : [];
-  });
 }
 
 function parseBlock(text: string): Decoded | null {
@@ -113,12 +95,7 @@ function parseBlock(text: string): Decoded | null {
     .split('\n')
     .filter(line => !line.includes(':'));
   try {
-    const [request] = elementsIn(Buffer.from(lines.join(''), 'base64'));
-    const [signed] = childrenOf(request);
-    const [, subject, key, attributes] = childrenOf(signed);
-    const extensions = [...childrenOf(attributes, 0xa0)].flatMap(attribute => requestedExtensions(attribute) ?? []);
-    const sans = extensions.flatMap(list => [...childrenOf(list)].flatMap(sansIn));
-    return {...subjectIn(subject), sans, key: keyIn(key)};
+    return new SigningRequest(Buffer.from(lines.join(''), 'base64')).asSigned();
   } catch {
     return null;
   }
@@ -133,7 +110,7 @@ function parse(base64: string): Decoded | null {
   return null;
 }
 
-/** Null when the request is unreadable. Done once for each object. */
+/** Null when the request is unreadable. Slow, so done once for each object. */
 export function decode(csr: Csr): Decoded | null {
   if (!decoded.has(csr)) decoded.set(csr, parse(csr.request));
   return decoded.get(csr) ?? null;

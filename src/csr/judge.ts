@@ -15,6 +15,9 @@ import {API_CLIENT, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from './status.ts'
 
 export type Judgement = {verdict: Verdict; reasons: Reason[]};
 
+/** The server stores only what its signer can read, so a request that we cannot was made to hide what it asks for. */
+const UNREADABLE = dangerous('the request is unreadable, so what it would give is unknown');
+
 const LONGEST_USUAL = 366 * DAY;
 
 export const durationText = ({expirationSeconds}: Csr): string =>
@@ -62,7 +65,7 @@ function judge(csr: Csr, evidence: Evidence): Judgement {
   const request = decode(csr);
   const found = request
     ? [...judgeBySigner(csr, request, evidence), ...judgeForm(csr, request, evidence.state)]
-    : [review('the request is unreadable')];
+    : [UNREADABLE];
   const sorted = sortBy(found, ({weight}) => VERDICTS.indexOf(weight));
   const verdict = sorted[0]?.weight ?? 'review';
   return {verdict, reasons: sorted.filter(({weight}) => verdict === 'safe' || weight !== 'safe')};

@@ -9,7 +9,7 @@ import {since} from '../text/time.ts';
 import {count, didYouMean, some} from '../text/words.ts';
 import {askedName, decode, subjectText} from './decode.ts';
 import {JUDGING, type Judgement, judgeIn} from './judge.ts';
-import {stateOf} from './status.ts';
+import {KUBELET_CLIENT, stateOf} from './status.ts';
 
 const KIND = 'CertificateSigningRequest';
 
@@ -45,7 +45,10 @@ const titleFor = (verb: string, csrs: Csr[]): string =>
   `${verb} ${csrs.length === 1 ? `CSR ${csrs[0]?.name}` : count(csrs.length, 'CSR')}`;
 
 function newNodesByToken(csrs: Csr[]): string[] {
-  const joins = groupBy(csrs, csr => tokenIdOfUser(csr.username));
+  const joins = groupBy(
+    csrs.filter(({signer}) => signer === KUBELET_CLIENT),
+    csr => tokenIdOfUser(csr.username),
+  );
   return [...joins].flatMap(([id, made]) =>
     when(
       id,

@@ -138,7 +138,7 @@ export async function csr(name: string, options: CsrOptions = {}): Promise<Manif
     spec: {
       signerName,
       request: base64(request),
-      // Before 1.27 the kubelet signers insist on key encipherment.
+      // Before 1.25 the kubelet signers insist on key encipherment.
       usages: usages ?? ['digital signature', 'key encipherment', purpose],
       ...spec,
     },

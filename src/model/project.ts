@@ -134,11 +134,15 @@ export function tokenSecret(raw: Wire<k8s.V1Secret>): kept.TokenSecret {
   };
 }
 
+/** It stops at the next block: a request wrapped in a key's markers is still what the signer reads. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?!-----BEGIN)[\s\S])*?(-----END [A-Z ]*PRIVATE KEY-----|(?=-----BEGIN)|$)/g;
+
 /** The server accepts text after the first PEM block, and people do append their private key. */
 function withoutPrivateKeys(base64: string): string {
   const pem = Buffer.from(base64, 'base64').toString('latin1');
   if (!pem.includes('PRIVATE KEY')) return base64;
-  const rest = pem.replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g, '');
+  const rest = pem.replace(PRIVATE_KEY, '');
   return Buffer.from(rest, 'latin1').toString('base64');
 }
 

@@ -130,16 +130,27 @@ const rows: [string, Requester, make.CsrOptions, Verdict, RegExp][] = [
   ['api-server-address', kubelet('worker'), serving('worker', '127.0.0.1'), 'dangerous', /API server's/],
   ['api-server-wildcard', kubelet('worker'), serving('worker', '*.default.svc'), 'dangerous', /API server's/],
   [
+    'hidden-behind-junk',
+    kubelet('worker'),
+    {signer: 'serving', request: oddRequest([NODES, named('worker')], junkAttribute, sansAttribute(dns('kubernetes')))},
+    'dangerous',
+    /unreadable/,
+  ],
+  [
+    'inside-a-key',
+    token,
+    {
+      request: `-----BEGIN PRIVATE KEY-----\n${oddRequest([NODES, named('worker')])}-----END PRIVATE KEY-----\n${oddRequest([NODES, named('fresh')])}`,
+    },
+    'dangerous',
+    /more than one request/,
+  ],
+  [
     'api-server-in-a-later-attribute',
     kubelet('worker'),
     {
       signer: 'serving',
-      request: oddRequest(
-        [NODES, named('worker')],
-        junkAttribute,
-        emptyAttribute,
-        sansAttribute(dns('worker'), dns('kubernetes')),
-      ),
+      request: oddRequest([NODES, named('worker')], emptyAttribute, sansAttribute(dns('worker'), dns('kubernetes'))),
     },
     'dangerous',
     /API server's/,

@@ -64,7 +64,7 @@ test.each(['', 'hello', '-----BEGIN CERTIFICATE REQUEST-----\nAAAA\n-----END CER
   '%j is an unreadable request, and not safe',
   async request => {
     expect(shown(await csr('x', {request}))).toMatchObject([
-      {unreadable: true, request: null, verdict: 'review', reasons: ['the request is unreadable']},
+      {unreadable: true, request: null, verdict: 'dangerous', reasons: [expect.stringContaining('unreadable')]},
     ]);
   },
 );
