@@ -1,6 +1,10 @@
+import {createWriteStream, fstatSync} from 'node:fs';
+import type {Writable} from 'node:stream';
 import {run} from './run.ts';
 
-const {stdout, stderr, env} = process;
+const {stderr, env} = process;
+// On a file, Node's own stdout takes the short write of a nearly full disk for success.
+const stdout: Writable = fstatSync(1).isFile() ? createWriteStream('', {fd: 1, autoClose: false}) : process.stdout;
 
 // `| head` closing the pipe is no error, and a write in progress must still finish and be logged.
 for (const stream of [stdout, stderr]) {

@@ -1,10 +1,9 @@
 import {createHash} from 'node:crypto';
 import {existsSync, mkdirSync, readFileSync, statSync, writeFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import {stateFolder} from '../src/actions/records.ts';
 import {kindsFor, rulesFor} from '../src/audit/run.ts';
-import {fileCause} from '../src/cluster/files.ts';
+import {fileCause, writeWhole} from '../src/cluster/files.ts';
 import {snapshotOf} from '../src/cluster/snapshot.ts';
 import {Failure} from '../src/model/failure.ts';
 import {ALL_KINDS} from '../src/model/kinds.ts';
@@ -34,7 +33,7 @@ export async function saveSnapshot(
     if (statSync(file, {throwIfNoEntry: false})?.isFile() === false)
       throw new Error('it is not a regular file (- writes to stdout)');
     if (!chosen) mkdirSync(dirname(file), {recursive: true, mode: 0o700});
-    await writeFileAtomic(file, text, {mode: 0o600});
+    writeWhole(file, text);
   } catch (error) {
     throw new Failure(`cannot write ${file}: ${fileCause(error)}; nothing was changed there`);
   }

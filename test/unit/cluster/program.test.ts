@@ -1,6 +1,6 @@
 // What only a whole process shows. These run the bundle, which `npm test` builds first.
 import {spawnSync} from 'node:child_process';
-import {mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
+import {mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join, resolve} from 'node:path';
 import {afterAll, expect, test} from 'vitest';
@@ -35,4 +35,20 @@ test.runIf(process.platform === 'linux')('a full disk under stdout is one line a
     status: 2,
     errors: [expect.stringContaining('the disk is full')],
   });
+});
+
+// Like a full disk, a limit on file size lets the first write store a part and fails the next.
+test('a snapshot that does not fit leaves the earlier file whole, and nothing else behind', () => {
+  writeFileSync(join(folder, 'kept.json'), 'earlier');
+  expect(shell('ulimit -f 8; gatehouse snapshot kept.json')).toMatchObject({
+    status: 2,
+    errors: [expect.stringContaining('cannot write kept.json: the limit on file size is reached')],
+  });
+  expect(readFileSync(join(folder, 'kept.json'), 'utf8')).toBe('earlier');
+  expect(readdirSync(folder).filter(name => name.startsWith('kept'))).toEqual(['kept.json']);
+});
+
+test('output to a file is whole, or an error', () => {
+  expect(JSON.parse(shell('gatehouse snapshot - > out.json; cat out.json').stdout).version).toBe(1);
+  expect(shell('ulimit -f 8; gatehouse snapshot - > out.json').status).toBe(2);
 });
