@@ -21,10 +21,7 @@ function textOf(ui: Controller): Line[] {
   if (!live?.answer) return [[dim('loading…')]];
   const {value, gaps} = live.answer;
   const missing = gapLines(gaps, now);
-  if (!isList(frame.screen))
-    return gaps.some(({coverage}) => coverage.is === 'loading')
-      ? [[dim('loading…')]]
-      : [...lead, ...missing, ...(value as Line[])];
+  if (!isList(frame.screen)) return !live.settled ? [[dim('loading…')]] : [...lead, ...missing, ...(value as Line[])];
   const {rows, position} = ui.list;
   const row = rows[position];
   return [

@@ -16,7 +16,7 @@ const LIST_SHARE = 0.6;
 /** "Empty" is said only of a list that was read in full. */
 function emptiness(ui: Controller, screen: ListScreen): Line {
   const answer = ui.live?.answer;
-  if (!answer || answer.gaps.some(({coverage}) => coverage.is === 'loading')) return [dim('loading…')];
+  if (!answer || !ui.live?.settled) return [dim('loading…')];
   if (ui.frame.filter) return [dim(`Nothing matches ${ui.frame.filter}.`)];
   if (answer.gaps.length > 0) return [warn('Unknown: nothing is listed, but not everything could be read.')];
   return [

@@ -141,10 +141,7 @@ export class Controller implements Ui {
   }
 
   private answered(): void {
-    const answer = this.live?.answer;
-    const settled =
-      answer && !answer.gaps.some(({coverage}) => coverage.is === 'loading') && !(answer.value as Rows<unknown>).draft;
-    if (settled) {
+    if (this.live?.settled) {
       this.pinSelection();
       // Only now, so that the open pane's kinds load first.
       this.session.follow(DIFF_KINDS);
@@ -179,7 +176,9 @@ export class Controller implements Ui {
 
   open: Ui['open'] = screen => this.go({to: 'push', screen: screen as Screen});
 
+  /** A confirmation that anything else replaces is cancelled. */
   show(dialog: Dialog | undefined): void {
+    if (this.dialog?.is === 'confirm' && dialog?.is !== 'confirm') this.dialog.decide(false);
     this.dialog = dialog;
     this.changed();
   }

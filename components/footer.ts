@@ -8,7 +8,7 @@ import {isList} from './screen.ts';
 
 const CURSOR = {text: ' ', inverse: true};
 
-const hint = (key: string, word: string): Line => [bold(key, 'accent'), ` ${word}  `];
+const hint = (key: string, word: string): Line => ['  ', bold(key, 'accent'), ` ${word}`];
 
 /** Long text shows its end, where the typing is. */
 function entry(label: string, typed: string, columns: number): Line {
@@ -66,7 +66,7 @@ function keyLines(ui: Controller, columns: number, most: number): Line[] {
     lines.push([...(lines.pop() ?? []), ...next]);
   }
   while (lines.length < most) lines.push([]);
-  return [...lines.slice(0, -1), [...(lines.at(-1) ?? []), ...always.slice(0, -1), ' quit']];
+  return [...lines.slice(0, -1), [...(lines.at(-1) ?? []), ...always]].map(line => line.slice(1));
 }
 
 export function footerLines(ui: Controller, columns: number, rows: number): Line[] {

@@ -270,7 +270,11 @@ const KEY_NAMES: Record<string, string> = {
 export const keyText = ({keys}: Pick<KeyBinding, 'keys'>): string =>
   keys.length > 2 ? `${keys[0]}-${keys.at(-1)}` : keys.map(key => KEY_NAMES[key] ?? key).join(' ');
 
-export const MOVE_KEYS = {keys: ['↑ ↓ j k PgUp PgDn g G'], label: 'Move'};
+export const MOVE_KEYS = [
+  {keys: ['↑ ↓ j k'], label: 'Move by a row'},
+  {keys: ['PgUp PgDn'], label: 'Move by a page'},
+  {keys: ['g G'], label: 'Go to the first or the last row'},
+];
 
 function helpLines(ui: Shell): Line[] {
   const lines = (bindings: Pick<KeyBinding, 'keys' | 'label'>[]): Line[] =>
@@ -278,7 +282,7 @@ function helpLines(ui: Shell): Line[] {
   return [
     [dim('A write always shows its plan first: y goes ahead, n cancels.')],
     ...section(`Keys of ${ui.frame.screen.title}`, lines(ownKeys(ui))),
-    ...section('Every list', lines([MOVE_KEYS, ...LIST_KEYS])),
+    ...section('Every list', lines([...MOVE_KEYS, ...LIST_KEYS])),
     ...section('Everywhere', lines(GLOBAL_KEYS)),
   ];
 }

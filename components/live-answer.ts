@@ -2,6 +2,7 @@
 import {messageOf} from '../src/model/failure.ts';
 import {type Answer, answering, kindsOf, type Query} from '../src/model/query.ts';
 import type {Source} from '../src/model/session.ts';
+import type {Slice} from '../src/model/state.ts';
 import type {Work} from '../src/model/work.ts';
 
 const SLICE = 6;
@@ -15,9 +16,12 @@ export class LiveAnswer<T> {
   error: string | undefined;
   /** A newer answer has been on its way for long enough to say so. */
   updating = false;
-  private inputs: unknown[] = [];
+  /** The answer rests on everything that the query reads, and is no draft. */
+  settled = false;
+  private inputs: Slice<unknown>[] = [];
   private work: Work<Answer<T>, Answer<T>> | undefined;
   private drafted = false;
+  private due = false;
   private spent = 0;
   private restUntil = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -32,7 +36,7 @@ export class LiveAnswer<T> {
   start(): void {
     if (this.stops.length > 0) return;
     const refresh = (): void => {
-      this.inputs = [];
+      this.due = true;
       this.check();
     };
     const clock = this.query.every ? setInterval(refresh, this.query.every) : undefined;
@@ -67,13 +71,9 @@ export class LiveAnswer<T> {
       const loading = this.query.needs.some(kind => state[kind].coverage.is === 'loading');
       this.source.follow(loading ? this.query.needs : kinds);
       const inputs = kinds.map(kind => state[kind]);
-      if (
-        this.answer &&
-        inputs.length === this.inputs.length &&
-        inputs.every((slice, at) => slice === this.inputs[at]) &&
-        inputs.length > 0
-      )
+      if (!this.due && inputs.length === this.inputs.length && inputs.every((slice, at) => slice === this.inputs[at]))
         return;
+      this.due = false;
       this.inputs = inputs;
       this.work = answering(this.query, state, this.source.now());
       this.drafted = false;
@@ -91,11 +91,11 @@ export class LiveAnswer<T> {
     const changed = step.value !== undefined || updating !== this.updating;
     this.updating = updating;
     if (step.value) [this.answer, this.error] = [step.value, undefined];
+    if (step.value) this.settled = step.done === true && !this.inputs.some(({coverage}) => coverage.is === 'loading');
     if (step.done) {
       this.work = undefined;
-      const stillLoading = step.value.gaps.some(({coverage}) => coverage.is === 'loading');
       this.restUntil =
-        Date.now() + Math.min(stillLoading ? NOTICEABLE : LONGEST_REST, this.drafted ? 0 : this.spent * REST);
+        Date.now() + Math.min(this.settled ? LONGEST_REST : NOTICEABLE, this.drafted ? 0 : this.spent * REST);
       // The state may have moved on during a long run.
       if (this.spent >= SLICE) this.schedule();
     } else {

@@ -24,8 +24,8 @@ function pressInPrompt(ui: Controller, dialog: PromptDialog, key: string): void 
 
 function pressInConfirmation(ui: Controller, dialog: ConfirmDialog, key: string): void {
   const next = confirmAfter(dialog, key, ui.viewport);
-  ui.show(typeof next === 'boolean' ? undefined : next);
   if (typeof next === 'boolean') dialog.decide(next);
+  ui.show(typeof next === 'boolean' ? undefined : next);
 }
 
 function move(ui: Controller, key: string): void {

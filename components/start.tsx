@@ -29,7 +29,6 @@ export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, ter
       exitOnCtrlC: false,
       patchConsole: false,
       maxFps: 250,
-      incrementalRendering: true,
     });
     ink.waitUntilExit().catch(finish);
   }

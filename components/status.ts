@@ -4,11 +4,13 @@ import {resourceOf} from '../src/model/kinds.ts';
 import type {Gap} from '../src/model/query.ts';
 import {bad, bold, clip, dim, type Line, warn, widthOf} from '../src/text/line.ts';
 import {span} from '../src/text/time.ts';
-import {some} from '../src/text/words.ts';
 import type {Controller} from './controller.ts';
 import {isList} from './screen.ts';
 
-const resources = (gaps: readonly Gap[]): string => some(unique(gaps.map(({kind}) => resourceOf(kind))), 2);
+function resources(gaps: readonly Gap[]): string {
+  const names = unique(gaps.map(({kind}) => resourceOf(kind)));
+  return names.length > 2 ? `${names.length} kinds` : names.join(', ');
+}
 
 export function gapLines(gaps: readonly Gap[], now: number): Line[] {
   return [...groupBy(gaps, ({coverage}) => coverage.is)].flatMap(([is, same]): Line[] => {

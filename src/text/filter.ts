@@ -26,13 +26,14 @@ export function fuzzyFilter<R>(rows: readonly R[], typed: string, searchText: (r
     .map(({row}) => row);
 }
 
+/** In order, within one word of the text: across a whole row, any few letters turn up by chance. */
 function holdsLetters(text: string, word: string): boolean {
-  let from = 0;
-  for (const letter of word) {
-    from = text.indexOf(letter, from) + 1;
-    if (from === 0) return false;
+  let found = 0;
+  for (let at = 0; at < text.length && found < word.length; at++) {
+    if (text[at] === ' ') found = 0;
+    else if (text[at] === word[found]) found++;
   }
-  return true;
+  return found === word.length;
 }
 
 // Given a plain string, fuzzysort would cache it for ever.

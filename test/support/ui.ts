@@ -1,0 +1,137 @@
+import {stripVTControlCharacters} from 'node:util';
+import {render} from 'ink-testing-library';
+import {createElement} from 'react';
+import {expect, onTestFinished, vi} from 'vitest';
+import {App} from '../../components/App.tsx';
+import {Controller} from '../../components/controller.ts';
+import {fixedSession} from '../../src/cluster/offline.ts';
+import {createStore} from '../../src/cluster/store.ts';
+import {withObjects, withoutObjects} from '../../src/model/overlay.ts';
+import {sliceOf} from '../../src/model/state.ts';
+
+export const NOW = Date.parse('2026-06-01T12:00:00Z');
+
+const SEQUENCES = {
+  enter: '\r',
+  escape: '\x1b',
+  space: ' ',
+  tab: '\t',
+  'shift-tab': '\x1b[Z',
+  up: '\x1b[A',
+  down: '\x1b[B',
+  pagedown: '\x1b[6~',
+  backspace: '\x7f',
+};
+
+/** A cluster in memory, whose server only records the plans that it is given. */
+export function memorySession(initial, overrides = {}) {
+  const store = createStore({
+    ...initial,
+    origins: sliceOf([], {is: 'absent'}),
+    version: sliceOf([{name: 'server', gitVersion: 'v1.34.3'}]),
+    self: sliceOf([
+      {
+        name: 'me',
+        username: 'oncall',
+        groups: [],
+        knownFrom: 'server',
+        credential: {kind: 'bearer token'},
+        exposedFiles: [],
+      },
+    ]),
+  });
+  const applied = [];
+  const become = state => {
+    for (const kind of Object.keys(state)) if (state[kind] !== store.state()[kind]) store.replace(kind, state[kind]);
+  };
+  return {
+    ...fixedSession(initial, {
+      origin: 'cluster',
+      context: 'staging',
+      address: 'https://127.0.0.1:6443',
+      assumptions: [],
+      now: () => NOW,
+    }),
+    readOnly: false,
+    state: store.state,
+    subscribe: store.subscribe,
+    load: async () => store.state(),
+    reload: async () => store.state(),
+    server: {
+      missingRights: async () => [],
+      object: async () => undefined,
+      review: async () => ({allowed: false}),
+      tryToken: async () => ({authenticates: false}),
+      async apply(plan) {
+        applied.push(plan);
+        return plan.steps.map(step => ({step, is: 'verified', detail: 'recorded'}));
+      },
+    },
+    applied,
+    cover: store.cover,
+    add: (...manifests) => become(withObjects(store.state(), manifests)),
+    remove: (...refs) => become(withoutObjects(store.state(), refs)),
+    ...overrides,
+  };
+}
+
+/** The real App, driven through Ink's stdin as a terminal would. */
+export function openUi(session, {columns = 80, rows = 24, palette = 'plain', ...host} = {}) {
+  const copied = [];
+  const ui = new Controller({
+    session,
+    contexts: () => [],
+    lastSnapshot: () => undefined,
+    copy: text => copied.push(text),
+    suspend() {},
+    quit: vi.fn(),
+    ...host,
+  });
+  const ink = render(createElement(App, {ui, size: {columns, rows}, palette}));
+  const close = async () => {
+    ink.unmount();
+    await ui.close();
+  };
+  onTestFinished(close);
+  const turn = () => new Promise(resolve => setImmediate(resolve));
+  const until = check => vi.waitFor(check, {timeout: 25_000, interval: 5});
+  const driver = {
+    ui,
+    copied,
+    close,
+    keys: 0,
+    raw: () => ink.lastFrame() ?? '',
+    screen: () => stripVTControlCharacters(driver.raw()),
+    selected: () =>
+      driver
+        .screen()
+        .split('\n')
+        .find(line => line.startsWith('>')),
+    /** Wrapping is undone, so that a phrase is found wherever the line breaks. */
+    see: expected => until(() => expect(driver.screen().replace(/\s+/g, ' ')).toMatch(expected)),
+    seeSelected: expected => until(() => expect(driver.selected()).toMatch(expected)),
+    /** In one write, as a fast typist's keys arrive. */
+    async send(text) {
+      await turn();
+      ink.stdin.write(text);
+      await turn();
+      await turn();
+    },
+    /** Waits for the screen to settle, as a person would, before each key. */
+    async press(...keys) {
+      for (const key of keys) {
+        await driver.idle();
+        driver.keys++;
+        await driver.send(SEQUENCES[key] ?? key);
+      }
+      await driver.idle();
+    },
+    idle: () =>
+      until(() =>
+        expect(
+          ui.dialog?.is !== 'wait' && ui.dialog?.drawn !== false && (ui.live?.settled || ui.live?.error),
+        ).toBeTruthy(),
+      ),
+  };
+  return driver;
+}

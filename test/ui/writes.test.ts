@@ -1,0 +1,141 @@
+import fc from 'fast-check';
+import {describe, expect, it} from 'vitest';
+import {MOVES} from '../../components/dialog.ts';
+import {GLOBAL_KEYS, LIST_KEYS} from '../../components/keys.ts';
+import {PANES} from '../../components/panes/index.ts';
+import {right} from '../../src/model/access.ts';
+import {memorySession, NOW, openUi} from '../support/ui.ts';
+import {smallCluster} from './small-cluster.ts';
+
+const written = session => session.applied.flatMap(plan => plan.steps.map(({op, target}) => `${op} ${target.name}`));
+
+describe('a confirmation', () => {
+  it('names the cluster, the object and the effect, and goes ahead on y', async () => {
+    const session = memorySession(smallCluster());
+    const driver = openUi(session, {pane: 'tokens'});
+    await driver.press('r');
+    await driver.see(/Revoke token aaaaaa on staging \(https:\/\/127.0.0.1:6443\).*no node can join.*y\/n/);
+    expect(written(session)).toEqual([]);
+    await driver.press('y');
+    expect(written(session)).toEqual(['delete bootstrap-token-aaaaaa', 'deny join-new']);
+  });
+
+  it('ignores Enter, and is cancelled by n', async () => {
+    const session = memorySession(smallCluster());
+    const driver = openUi(session, {pane: 'tokens'});
+    await driver.press('r', 'enter', 'enter');
+    await driver.see('y/n');
+    await driver.press('n');
+    await driver.see('nothing was written');
+    expect(written(session)).toEqual([]);
+  });
+
+  it.each([['ryyy'], ['\x1b[200~ryyy\x1b[201~r']])('drops keys that came before it was drawn: %j', async burst => {
+    const session = memorySession(smallCluster());
+    const driver = openUi(session, {pane: 'tokens'});
+    await driver.press(burst);
+    await driver.see('y/n');
+    expect(written(session)).toEqual([]);
+  });
+
+  it('takes the name of a dangerous request typed out, not y', async () => {
+    const session = memorySession(smallCluster());
+    const driver = openUi(session, {pane: 'csrs'});
+    await driver.press('a', 'y', 'enter');
+    expect(written(session)).toEqual([]);
+    await driver.press('backspace', 'wants-admin', 'enter');
+    expect(written(session)).toEqual(['approve wants-admin']);
+  });
+
+  it('leaves a dangerous request out of a bulk approval', async () => {
+    const session = memorySession(smallCluster());
+    const driver = openUi(session, {pane: 'csrs'});
+    await driver.press('*', 'a');
+    await driver.see('wants-admin is dangerous');
+    await driver.press('y');
+    expect(written(session).sort()).toEqual(['approve join-new', 'approve renew-worker']);
+  });
+
+  it('is cancelled by a context switch', async () => {
+    const session = memorySession(smallCluster());
+    const other = memorySession(smallCluster(), {context: 'production'});
+    const driver = openUi(session, {pane: 'tokens', connect: async () => other});
+    await driver.press('r');
+    await driver.ui.switchTo('production');
+    await driver.press('y');
+    expect([...written(session), ...written(other)]).toEqual([]);
+  });
+});
+
+describe('a key that will not work says why', () => {
+  it('in read-only mode, where the footer does not offer it', async () => {
+    const driver = openUi(memorySession(smallCluster(), {readOnly: true}), {pane: 'tokens'});
+    await driver.press('r');
+    await driver.see('read-only mode sends no write');
+    expect(driver.screen()).not.toMatch(/r revoke|y\/n/);
+  });
+
+  it('without the right', async () => {
+    const session = memorySession(smallCluster());
+    session.server.missingRights = async plan =>
+      plan.steps.map(step => ({step, right: right('delete', 'secrets', {namespace: 'kube-system'})}));
+    const driver = openUi(session, {pane: 'tokens'});
+    await driver.press('r');
+    await driver.see('you may not delete secrets in kube-system');
+    expect(driver.screen()).not.toContain('y/n');
+  });
+
+  it('on stale data', async () => {
+    const session = memorySession(smallCluster());
+    session.cover('bootstrapTokens', {is: 'stale', since: NOW, why: 'connection refused'});
+    const driver = openUi(session, {pane: 'tokens'});
+    await driver.press('r');
+    await driver.see('writes are refused');
+  });
+});
+
+describe('the keys', () => {
+  it.each(PANES)('of $id are each bound once, and neither d nor y writes', pane => {
+    const bindings = [...(pane.open({}).keys ?? []), ...LIST_KEYS, ...GLOBAL_KEYS];
+    const keys = [...Object.keys(MOVES), ...bindings.flatMap(binding => binding.keys)];
+    expect(keys.filter((key, at) => keys.indexOf(key) !== at)).toEqual([]);
+    expect(bindings.filter(({writes, keys}) => writes && keys.some(key => ['d', 'y', 'enter'].includes(key)))).toEqual(
+      [],
+    );
+  });
+
+  it('never crash the UI or write unconfirmed, in any order', async () => {
+    const everyKey = [
+      ...'12345678jkgG/dsoc*wePCNI?hipvlJKmbuAR+ft',
+      'enter',
+      'space',
+      'tab',
+      'backspace',
+      'down',
+      'escape',
+      ...'rrxxaayyyn',
+    ];
+    let confirmations = 0;
+    const property = fc.asyncProperty(
+      fc.array(fc.constantFrom(...everyKey), {minLength: 25, maxLength: 25}),
+      fc.constantFrom('tokens', 'csrs', 'bindings'),
+      async (keys, pane) => {
+        const session = memorySession(smallCluster());
+        const driver = openUi(session, {pane, readManifests: async () => []});
+        for (const key of [pane === 'tokens' ? 'r' : 'x', ...keys]) {
+          await driver.idle();
+          const confirming = driver.screen().includes('Go ahead? y/n') && key === 'y';
+          const before = session.applied.length;
+          await driver.press(key);
+          expect(session.applied.length - before).toBe(confirming ? 1 : 0);
+          expect(driver.screen()).toMatch(/^staging/);
+          expect(driver.screen()).not.toMatch(/undefined|is not a function|Cannot read/);
+          confirmations += Number(confirming);
+        }
+        await driver.close();
+      },
+    );
+    await fc.assert(property, {seed: 7, numRuns: 20, endOnFailure: true});
+    expect(confirmations).toBeGreaterThan(3);
+  }, 120_000);
+});

@@ -1,0 +1,98 @@
+import {execFileSync} from 'node:child_process';
+import {mkdtempSync, rmSync, symlinkSync} from 'node:fs';
+import {tmpdir} from 'node:os';
+import {join, resolve} from 'node:path';
+import {afterAll, describe, expect, it} from 'vitest';
+import which from 'which';
+import {HANDLERS} from '../../commands/handlers.ts';
+import {COMMANDS, UI} from '../../commands/index.ts';
+import {parse} from '../../commands/parse.ts';
+import manifest from '../../package.json';
+import {gatehouse} from '../support/cli.ts';
+
+describe('flags', () => {
+  it.each([
+    ['-n shop who-can get pods -ojson', {namespace: 'shop', output: 'json'}],
+    ['who-can --from - get pods -o=yaml -o wide', {from: ['-'], output: 'wide'}],
+    ['who-can get pods -n shop -A --readonly', {'all-namespaces': true, 'read-only': true}],
+    ['who-can get pods --as-group a --as=007 --as-group b', {as: '007', 'as-group': ['a', 'b']}],
+  ])('go anywhere, as in kubectl: %s', (line, flags) => {
+    expect(parse(line.split(' '))).toEqual({
+      command: expect.objectContaining({name: 'who-can'}),
+      args: ['get', 'pods'],
+      flags,
+    });
+  });
+
+  it('leave an id that looks like a number as it is', () => {
+    expect(parse(['tokens', 'revoke', '--yes', '001e10']).args).toEqual(['001e10']);
+  });
+});
+
+describe('bad usage is one line and exit 2', () => {
+  it.each([
+    ['tokns', 'did you mean tokens?'],
+    ['csr aprove x', 'did you mean csr approve?'],
+    ['tokens --kubconfig x', 'did you mean --kubeconfig?'],
+    ['tokens --force', '--force does not go with "tokens list"'],
+    ['who-can get', 'an argument is missing'],
+    ['tokens -o dot', '-o takes table, wide, json, yaml'],
+    ['audit --fail-on hihg', 'did you mean high?'],
+    ['tokens -n', '--namespace needs a value'],
+    ['tokens', 'no kubeconfig found'],
+    ['', 'the UI needs a terminal; in a script, use a command: demo, audit, tokens'],
+  ])('%j', async (line, message) => {
+    const {code, stdout, stderr} = await gatehouse(line);
+    expect({code, stdout, lines: stderr.trim().split('\n')}).toEqual({
+      code: 2,
+      stdout: '',
+      lines: [expect.stringContaining(message)],
+    });
+  });
+
+  it('and never repeats a token', async () => {
+    expect((await gatehouse('tokens abcdef.0123456789abcdef')).stderr).toContain('abcdef.<hidden>');
+  });
+});
+
+describe('help', () => {
+  it.each(COMMANDS)('for $name has its flags and an example', async ({name, flags = []}) => {
+    const {code, stdout} = await gatehouse(`${name} --help`);
+    expect(code).toBe(0);
+    expect(stdout).toContain(`Examples\n  gatehouse ${name.replace(' list', '')}`);
+    for (const flag of flags) expect(stdout).toContain(`--${flag}`);
+  });
+
+  it('names no command that has no code', () => {
+    expect([UI, ...COMMANDS].map(({name}) => name).sort()).toEqual(Object.keys(HANDLERS).sort());
+  });
+
+  it('gives the version', async () => {
+    expect((await gatehouse('--version')).stdout).toBe(`${manifest.version}\n`);
+  });
+});
+
+describe('completion', () => {
+  const bin = mkdtempSync(join(tmpdir(), 'gatehouse-bin-'));
+  symlinkSync(resolve('dist/gatehouse.js'), join(bin, 'gatehouse'));
+  afterAll(() => rmSync(bin, {recursive: true}));
+
+  const SCRIPTS = {
+    bash: 'source <(gatehouse completion bash); COMP_WORDS=(gatehouse -n x csr a); COMP_CWORD=4; _gatehouse; echo $COMPREPLY',
+    zsh: 'compdef() { :; }; compadd() { print $found; }; source <(gatehouse completion zsh); words=(gatehouse -n x csr a); CURRENT=5; _gatehouse',
+    fish: 'gatehouse completion fish | source; complete -C "gatehouse -n x csr a"',
+  };
+
+  it.for(Object.entries(SCRIPTS))('works in %s', ([shell, script], {skip}) => {
+    skip(!which.sync(shell, {nothrow: true}) && !process.env.GATEHOUSE_REQUIRE_LIVE);
+    expect(
+      execFileSync(shell, ['-c', script], {env: {HOME: bin, PATH: `${bin}:${process.env.PATH}`}, encoding: 'utf8'}),
+    ).toBe('approve\n');
+  });
+
+  it("answers kubectl in kubectl's form", () => {
+    expect(execFileSync(process.execPath, ['dist/kubectl-complete.js', 'audit', '-o', 's'], {encoding: 'utf8'})).toBe(
+      'sarif\n:4\n',
+    );
+  });
+});
