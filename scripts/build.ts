@@ -18,6 +18,16 @@ const withoutDevtools: Plugin = {
   },
 };
 
+/** @peculiar/x509's injector throws without this polyfill, and splitting does not keep imports in their order. */
+const polyfillFirst: Plugin = {
+  name: 'polyfill-first',
+  setup(bundler) {
+    bundler.onLoad({filter: /tsyringe.dist.\w+.index\.js$/}, ({path}) => ({
+      contents: `require('reflect-metadata');${readFileSync(path, 'utf8')}`,
+    }));
+  },
+};
+
 function licences({outputs}: Metafile): string {
   const inputs = Object.values(outputs).flatMap(output => Object.keys(output.inputs));
   const folders = new Set(inputs.flatMap(input => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
@@ -52,7 +62,7 @@ const {outputFiles, metafile} = await build({
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  plugins: [withoutDevtools],
+  plugins: [withoutDevtools, polyfillFirst],
   metafile: true,
   write: false,
 }).catch(() => process.exit(1));
