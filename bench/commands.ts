@@ -1,0 +1,102 @@
+// Commands as whole processes, each beside what a user would otherwise run.
+import {tokenSecret} from '../src/demo/manifests.ts';
+import {createAll} from './cluster.ts';
+import {times} from './population.ts';
+import {type Bench, type Cost, costOf, findTool} from './programs.ts';
+import {type Figure, interleaved, median, report} from './report.ts';
+
+const RBAC = ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'];
+const WHO_CAN = ['who-can', 'get', 'secrets', '-A'];
+/** `audit` exits 1 when it has findings. */
+const FINDINGS = [0, 1];
+const PRUNED = 500;
+
+const timeOf = (costs: Cost[]): number => median(costs.map(({ms}) => ms));
+const peakOf = (costs: Cost[]): number => median(costs.map(({megabytes}) => megabytes));
+
+function compare(
+  measure: string,
+  own: Cost[],
+  name: string,
+  theirs: Cost[],
+  ratio?: number,
+  unit: Figure['unit'] = 'ms',
+) {
+  const of = unit === 'ms' ? timeOf : peakOf;
+  report({measure, unit, value: of(own), baseline: {name, value: of(theirs)}, target: ratio ? {ratio} : undefined});
+}
+
+export async function commands(bench: Bench): Promise<void> {
+  const kubectl = await findTool('kubectl', bench.plane);
+  // Unmeasured, so that kubectl has its discovery cache.
+  await costOf(bench, [kubectl, 'get', 'clusterroles']);
+  async function transfer(): Promise<Cost> {
+    const costs: Cost[] = [];
+    for (const plural of RBAC)
+      costs.push(await costOf(bench, [kubectl, 'get', '--raw', `/apis/rbac.authorization.k8s.io/v1/${plural}`]));
+    return {ms: costs.reduce((sum, {ms}) => sum + ms, 0), megabytes: Math.max(...costs.map(cost => cost.megabytes))};
+  }
+  const {whoCan, lists, raw, audit, csr, csrLists} = await interleaved(bench.runs, {
+    whoCan: () => costOf(bench, [bench.gatehouse, ...WHO_CAN]),
+    lists: () => costOf(bench, [kubectl, 'get', RBAC.join(), '-A', '-o', 'json']),
+    raw: transfer,
+    audit: () => costOf(bench, [bench.gatehouse, 'audit'], FINDINGS),
+    csr: () => costOf(bench, [bench.gatehouse, 'csr']),
+    csrLists: () => costOf(bench, [kubectl, 'get', 'csr,nodes', '-o', 'json']),
+  });
+  compare('`who-can get secrets -A`', whoCan, 'kubectl, RBAC lists', lists, 0.2);
+  compare('`who-can`, peak memory', whoCan, 'kubectl, RBAC lists', lists, 0.5, 'MB');
+  compare('`who-can`', whoCan, 'bare transfer', raw, 2);
+  compare('`audit`', audit, 'kubectl, RBAC lists', lists, 1);
+  compare('`csr`', csr, 'kubectl, CSRs and Nodes', csrLists, 4);
+}
+
+export async function startup(bench: Bench): Promise<void> {
+  const {tokens, help, node} = await interleaved(bench.runs * 5, {
+    tokens: () => costOf(bench, [bench.gatehouse, 'tokens']),
+    help: () => costOf(bench, [bench.gatehouse, '--help']),
+    node: () => costOf(bench, [process.execPath, '-e', '0']),
+  });
+  compare('`tokens`, a tenth', tokens, '`node -e 0`', node, 6);
+  compare('`--help`', help, '`node -e 0`', node, 2);
+}
+
+export async function prune(bench: Bench): Promise<void> {
+  const kubectl = await findTool('kubectl', bench.plane);
+  const expired = times(PRUNED, at =>
+    tokenSecret(`x${String(at).padStart(5, '0')}.0123456789abcdef`, {expiration: '2020-01-01T00:00:00Z'}),
+  );
+  const names = expired.map(({metadata}) => metadata.name ?? '');
+  async function deleting(argv: string[]): Promise<Cost> {
+    await createAll(bench.plane, expired);
+    const cost = await costOf(bench, argv);
+    const left = await bench.plane.client.text({path: '/api/v1/namespaces/kube-system/secrets'});
+    if (names.some(name => left.includes(name))) throw new Error(`${argv[0]} left expired tokens behind`);
+    return cost;
+  }
+  const remove = [kubectl, 'delete', 'secret', '-n', 'kube-system', ...names];
+  const own = () => deleting([bench.gatehouse, 'tokens', 'prune', '--yes']);
+  const {pruned, unwaited} = await interleaved(bench.runs, {
+    pruned: own,
+    unwaited: () => deleting([...remove, '--wait=false']),
+  });
+  // Once only: kubectl's wait for each deletion can take minutes.
+  compare(`\`tokens prune\`, ${PRUNED} tokens`, pruned, '`kubectl delete`', [await deleting(remove)], 0.2);
+  compare('`tokens prune`', pruned, '`kubectl delete --wait=false`', unwaited);
+}
+
+export type Scaled = Record<'who-can' | 'audit' | 'csr', Cost[]>;
+
+export const scaled = (bench: Bench): Promise<Scaled> =>
+  interleaved(bench.runs, {
+    'who-can': () => costOf(bench, [bench.gatehouse, ...WHO_CAN]),
+    audit: () => costOf(bench, [bench.gatehouse, 'audit'], FINDINGS),
+    csr: () => costOf(bench, [bench.gatehouse, 'csr']),
+  });
+
+export function compareScales(large: Scaled, tenth: Scaled): void {
+  for (const name of Object.keys(large) as (keyof Scaled)[]) {
+    compare(`\`${name}\`, large`, large[name], 'a tenth', tenth[name], 12);
+    compare(`\`${name}\`, large, peak memory`, large[name], 'a tenth', tenth[name], 12, 'MB');
+  }
+}

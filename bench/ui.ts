@@ -1,0 +1,195 @@
+// The UI beside k9s: launch, keys under churn, memory, idling, and a long soak.
+import {setTimeout as sleep} from 'node:timers/promises';
+import {during, edits, turnover} from './churn.ts';
+import {type Bench, cpuTimeOf, memoryOf} from './programs.ts';
+import {type Figure, interleaved, median, percentile, progress, report} from './report.ts';
+import {inTerminal, type Terminal} from './terminal.ts';
+import {gatehouseViewer, k9sViewer, ROW, type Viewer} from './viewers.ts';
+
+const SCROLLS = 100;
+const FILTERS = ['1734', '1958', '1321', '1586', '1147'];
+const BETWEEN_KEYS = 60;
+const IDLE = 30_000;
+const SAMPLES = 100;
+
+async function both<T>(bench: Bench, runs: number, measure: (viewer: Viewer) => Promise<T>) {
+  const k9s = await k9sViewer(bench);
+  const {own, theirs} = await interleaved(runs, {
+    own: () => measure(gatehouseViewer(bench)),
+    theirs: () => measure(k9s),
+  });
+  return (figure: Omit<Figure, 'value'>, of: (samples: T[]) => number): void =>
+    report({...figure, value: of(own), baseline: {name: 'k9s', value: of(theirs)}});
+}
+
+export async function launch(bench: Bench): Promise<void> {
+  for (const view of ['csrs', 'bindings'] as const) {
+    const compare = await both(bench, bench.runs, viewer =>
+      inTerminal(
+        bench,
+        viewer.argv(view),
+        async ({until, launched}) => (await until('a row', screen => ROW[view].test(screen))) - launched,
+      ),
+    );
+    compare({measure: `Launch to first rows, ${view}`, unit: 'ms', target: {ratio: 1}}, median);
+  }
+}
+
+const namesOn = (screen: string): string[] => screen.match(/grant-\d{5}/g) ?? [];
+
+async function keyToFrame({press, until}: Terminal, key: string, test: (screen: string) => boolean): Promise<number> {
+  await sleep(BETWEEN_KEYS);
+  const pressed = performance.now();
+  await press(key);
+  return (await until(`the effect of ${key}`, test)) - pressed;
+}
+
+/** With the cursor on the window's last line, each key must bring a new row into view. */
+async function scroll(terminal: Terminal): Promise<number[]> {
+  const delays: number[] = [];
+  // Past the ClusterRoleBindings, which gatehouse lists first.
+  for (let page = 0; page < 100 && namesOn(await terminal.screen()).length === 0; page++) {
+    await terminal.press('PageDown');
+    await sleep(BETWEEN_KEYS);
+  }
+  for (let line = 0; line < 50; line++) await terminal.press('Down').then(() => sleep(20));
+  // Until those keys have all been answered.
+  for (let before = '', tries = 0; tries < 30; tries++) {
+    await sleep(1000);
+    const shown = namesOn(await terminal.screen()).join();
+    if (shown === before) break;
+    before = shown;
+  }
+  for (let key = 0; key < SCROLLS; key++) {
+    const before = new Set(namesOn(await terminal.screen()));
+    delays.push(await keyToFrame(terminal, 'Down', screen => namesOn(screen).some(name => !before.has(name))));
+  }
+  return delays;
+}
+
+/** A key counts as answered when only rows that match what has been typed are on screen. */
+async function filter(terminal: Terminal, viewer: Viewer): Promise<number[]> {
+  const delays: number[] = [];
+  for (const digits of FILTERS) {
+    let typed = 'grant-';
+    await terminal.press('/');
+    await sleep(300);
+    await terminal.press(typed);
+    await terminal.until('the filter', screen => /[/>] ?grant-(?!\d)/.test(screen));
+    for (const digit of digits) {
+      typed += digit;
+      const echo = new RegExp(`${typed}(?!\\d)`);
+      const matches = (screen: string): boolean =>
+        echo.test(screen) && namesOn(screen).length > 0 && namesOn(screen).every(name => name.startsWith(typed));
+      delays.push(await keyToFrame(terminal, digit, matches));
+    }
+    await terminal.press(...viewer.clearFilter);
+    await terminal.until('all rows', screen => namesOn(screen).some(name => !name.startsWith(typed)));
+  }
+  return delays;
+}
+
+export async function keys(bench: Bench): Promise<void> {
+  const compare = await both(bench, 1, viewer =>
+    inTerminal(bench, viewer.argv('bindings'), async terminal => {
+      await terminal.until('every row', viewer.loaded);
+      return during(edits(bench), {perSecond: 200, longest: 300_000}, async () => ({
+        scrolling: await scroll(terminal),
+        filtering: await filter(terminal, viewer),
+      }));
+    }),
+  );
+  for (const kind of ['scrolling', 'filtering'] as const)
+    compare({measure: `Key to frame under churn, ${kind}, p95`, unit: 'ms', target: {ratio: 1, value: 50}}, samples =>
+      percentile(
+        samples.flatMap(({result}) => result[kind]),
+        0.95,
+      ),
+    );
+  compare({measure: 'Changes a second meanwhile (200 asked)', unit: 'requests'}, samples =>
+    median(samples.map(({rate}) => rate)),
+  );
+}
+
+/** The overview audits the cluster again after each change, so these keys arrive while the rules run. */
+export async function busyKeys(bench: Bench): Promise<void> {
+  const viewer = gatehouseViewer(bench);
+  const [quiet = 0, busy = 0] = await inTerminal(bench, [bench.gatehouse, '--pane', 'overview'], async terminal => {
+    await terminal.until('the findings', viewer.loaded);
+    async function delay(): Promise<number> {
+      const delays: number[] = [];
+      for (let key = 0; key < 2 * SCROLLS; key++) {
+        const position = new RegExp(`^findings +${key % 2 ? 1 : 2}/\\d+`, 'm');
+        delays.push(await keyToFrame(terminal, key % 2 ? 'g' : 'j', screen => position.test(screen)));
+      }
+      return percentile(delays, 0.95);
+    }
+    return [await delay(), (await during(turnover(bench), {perSecond: 10, longest: 300_000}, delay)).result];
+  });
+  report({
+    measure: 'Key to frame while the overview audits, p95',
+    unit: 'ms',
+    value: busy,
+    baseline: {name: 'no changes', value: quiet},
+    target: {value: 50},
+  });
+}
+
+/** By the API server's own count. It lists Services and their addresses for itself, so those are left out. */
+async function listsServed({plane}: Bench): Promise<number> {
+  const metrics = await plane.client.text({path: '/metrics', accept: 'text/plain'});
+  const counted = /resource="(\w*roles|\w*rolebindings|certificatesigningrequests|serviceaccounts|pods|nodes|secrets)"/;
+  return metrics
+    .split('\n')
+    .filter(line => line.startsWith('apiserver_request_total{') && line.includes('verb="LIST"') && counted.test(line))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+export async function idle(bench: Bench): Promise<void> {
+  const compare = await both(bench, 1, viewer =>
+    inTerminal(bench, viewer.argv('csrs'), async terminal => {
+      await terminal.until('a row', screen => ROW.csrs.test(screen));
+      await viewer.tour(terminal);
+      const peak = memoryOf(terminal.pid, 'VmHWM');
+      await sleep(IDLE / 3);
+      const [lists, cpu] = [await listsServed(bench), cpuTimeOf(terminal.pid)];
+      await sleep(IDLE);
+      const share = ((cpuTimeOf(terminal.pid) - cpu) / IDLE) * 100;
+      return {peak, share, lists: (await listsServed(bench)) - lists};
+    }),
+  );
+  const of = (field: 'peak' | 'share' | 'lists') => (samples: Record<typeof field, number>[]) =>
+    median(samples.map(sample => sample[field]));
+  compare({measure: 'UI peak memory, every pane visited', unit: 'MB', target: {ratio: 1, value: 400}}, of('peak'));
+  compare({measure: 'Idle UI, share of a core', unit: '%', target: {value: 2}}, of('share'));
+  compare({measure: `Idle UI, lists in ${IDLE / 1000} s`, unit: 'requests', target: {value: 0}}, of('lists'));
+}
+
+/** On the overview, which does the most with each change. The first third is left to the heap to find its size. */
+export async function soak(bench: Bench): Promise<void> {
+  const viewer = gatehouseViewer(bench);
+  const length = bench.soakMinutes * 60_000;
+  const {result: sizes, rate} = await inTerminal(bench, viewer.argv('csrs'), async terminal => {
+    await terminal.until('a row', viewer.loaded);
+    await viewer.tour(terminal);
+    await terminal.press('1');
+    return during(turnover(bench), {perSecond: 10, longest: length}, async () => {
+      const samples: number[] = [];
+      while (samples.length < SAMPLES) {
+        await sleep(length / SAMPLES);
+        samples.push(memoryOf(terminal.pid, 'VmRSS'));
+        if (samples.length % 10 === 0)
+          progress(`Soak ${samples.length}%: ${Math.round(median(samples.slice(-10)))} MB`);
+      }
+      return samples;
+    });
+  });
+  const third = Math.floor(SAMPLES / 3);
+  report({
+    measure: `UI memory, last third of ${bench.soakMinutes} minutes at ${Math.round(rate)} changes a second`,
+    unit: 'MB',
+    value: median(sizes.slice(-third)),
+    baseline: {name: 'middle third', value: median(sizes.slice(third, -third))},
+    target: {ratio: 1.05},
+  });
+}

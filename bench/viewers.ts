@@ -1,0 +1,72 @@
+// How gatehouse and k9s are each started on a view, and taken through all of them.
+import {mkdirSync, writeFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {setTimeout as sleep} from 'node:timers/promises';
+import {stringify} from 'yaml';
+import {PANE_IDS} from '../src/model/panes.ts';
+import {type Bench, findTool} from './programs.ts';
+import type {Terminal} from './terminal.ts';
+
+export type View = 'csrs' | 'bindings';
+export type Viewer = {
+  argv(view: View): string[];
+  /** Whether the view has all of its rows. */
+  loaded(screen: string): boolean;
+  /** Leaves a filter that is being typed. */
+  clearFilter: string[];
+  /** Visits every view, and ends on the bindings. */
+  tour(terminal: Terminal): Promise<void>;
+};
+
+export const ROW = {csrs: /csr-\d{4}-\d/, bindings: /grant-\d{5}|cluster-grant-\d{4}/};
+const LOOK = 1000;
+
+export function gatehouseViewer({gatehouse}: Bench): Viewer {
+  const loaded = (screen: string): boolean => / \d+\/\d+/.test(screen) && !/loading|updating/.test(screen);
+  return {
+    argv: view => [gatehouse, '--pane', view],
+    loaded,
+    clearFilter: ['Escape'],
+    async tour({press, until}) {
+      for (const pane of [...PANE_IDS, 'bindings' as const]) {
+        await press(String(PANE_IDS.indexOf(pane) + 1));
+        await until(pane, screen => screen.includes(` ${pane}]`) && loaded(screen));
+        await sleep(LOOK);
+      }
+    },
+  };
+}
+
+/** The nearest view to each pane that has one, and the sign that its rows have come. */
+const K9S_VIEWS: [string, RegExp][] = [
+  ['secrets kube-system', /bootstrap-token-/],
+  ['certificatesigningrequests', ROW.csrs],
+  ['serviceaccounts all', /deployer/],
+  ['clusterrolebindings', /cluster-grant-/],
+  ['validatingwebhookconfigurations', /validatingwebhookconfigurations.*\[0\]/i],
+  ['nodes', /node-\d{4}/],
+  ['rolebindings all', /grant-\d{5}/],
+];
+
+export async function k9sViewer(bench: Bench): Promise<Viewer> {
+  const k9s = await findTool('k9s', bench.plane);
+  const folder = join(bench.workspace.folder, 'k9s');
+  mkdirSync(folder, {recursive: true});
+  // Otherwise it asks GitHub for its newest release.
+  writeFileSync(join(folder, 'config.yaml'), stringify({k9s: {skipLatestRevCheck: true}}));
+  const start = ['env', `K9S_CONFIG_DIR=${folder}`, `K9S_LOGS_DIR=${folder}`, k9s, '--splashless', '--readonly', '-A'];
+  return {
+    argv: view => [...start, '--command', view === 'csrs' ? 'certificatesigningrequests' : 'rolebindings'],
+    loaded: screen => /grant-\d{5}/.test(screen),
+    clearFilter: ['Escape'],
+    async tour({press, until}) {
+      for (const [command, sign] of K9S_VIEWS) {
+        await press(':');
+        await until('its prompt', screen => /^│.{1,4}>/m.test(screen));
+        await press(command, 'Enter');
+        await until(command, screen => sign.test(screen));
+        await sleep(LOOK);
+      }
+    },
+  };
+}
