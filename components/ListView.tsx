@@ -38,7 +38,7 @@ export function ListView({ui, screen, columns, height}: Props): ReactNode {
   const answer = ui.live?.answer;
   const now = session.now();
   const remarks = [
-    ...gapLines(answer?.gaps ?? [], now),
+    ...gapLines(answer?.gaps ?? [], now, rows.length > 0),
     ...((answer?.value as Rows<unknown> | undefined)?.notes ?? []),
   ];
   const noteRoom = Math.floor(height / (rows.length === 0 ? 1.3 : 5));

@@ -12,11 +12,13 @@ function resources(gaps: readonly Gap[]): string {
   return names.length > 2 ? `${names.length} kinds` : names.join(', ');
 }
 
-export function gapLines(gaps: readonly Gap[], now: number): Line[] {
+/** `brief` keeps to a line for each kind of trouble, so that many gaps leave room for the list's own notes. */
+export function gapLines(gaps: readonly Gap[], now: number, brief = false): Line[] {
   return [...groupBy(gaps, ({coverage}) => coverage.is)].flatMap(([is, same]): Line[] => {
     const reasons = unique(same.flatMap(({coverage}) => ('why' in coverage ? coverage.why : [])));
     const first = same[0]?.coverage;
     if (first?.is === 'stale') return [[bad(`stale for ${span(now - first.since)}: `), first.why]];
+    if (brief && reasons.length > 2) return [[warn(`${is}: `), `${reasons[0]}, and ${reasons.length - 1} more`]];
     return reasons.map(why => [warn(`${is}: `), why]);
   });
 }
@@ -32,7 +34,7 @@ export function titleLine(ui: Controller, columns: number): Line {
     ...when(namespace, `  in ${namespace}`),
     ...when(frame.filter, `  /${frame.filter}`),
     ...when(frame.marks.size > 0, bold(`  ${frame.marks.size} marked`)),
-    ...when(trouble.length > 0, warn(`  ${trouble.join(', ')}`)),
+    ...when(trouble.length > 0, warn(`  incomplete (${trouble.join(', ')})`)),
     ...when(loading.length > 0, dim(`  loading ${resources(loading)}`)),
     ...when(loading.length === 0 && live?.updating, dim('  updating')),
   ];

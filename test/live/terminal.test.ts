@@ -1,8 +1,10 @@
 // The built product in a real terminal.
 import {execFileSync} from 'node:child_process';
-import {resolve} from 'node:path';
+import {readFileSync, writeFileSync} from 'node:fs';
+import {join, resolve} from 'node:path';
 import {describe, expect, it, onTestFinished} from 'vitest';
 import which from 'which';
+import {parse} from 'yaml';
 import {openTmux} from '../../scripts/tmux.ts';
 import {eventually, useCluster} from '../support/cluster.ts';
 import {csr, tokenSecret} from '../support/objects.ts';
@@ -11,10 +13,10 @@ const cluster = useCluster();
 const GATEHOUSE = `${process.execPath} ${resolve('dist/gatehouse.js')}`;
 const noTmux = !which.sync('tmux', {nothrow: true}) && !process.env.GATEHOUSE_REQUIRE_LIVE;
 
-function terminal(args, env = {}) {
-  const tmux = openTmux(80, 24, {...cluster.env, ...env});
+function terminal(args, variables = '') {
+  const tmux = openTmux(80, 24, cluster.env);
   onTestFinished(tmux.close);
-  tmux.press(`${GATEHOUSE} ${args}`, 'Enter');
+  tmux.press(`${variables} ${GATEHOUSE} ${args}`, 'Enter');
   const format = text => tmux.run('display-message', '-p', text).trim();
   return {
     ...tmux,
@@ -30,7 +32,7 @@ function terminal(args, env = {}) {
 
 describe.skipIf(noTmux)('the UI', () => {
   it.each(['q', 'C-c'])('gives the terminal back on %s', async key => {
-    const ui = terminal('', {CI: 'true'});
+    const ui = terminal('', 'CI=true');
     await ui.see('[1 overview]');
     ui.press(key);
     await ui.isRestored();
@@ -49,6 +51,43 @@ describe.skipIf(noTmux)('the UI', () => {
     const pid = ui.pid();
     ui.run('respawn-pane', '-k');
     await eventually(() => expect(() => process.kill(pid, 0)).toThrow());
+  });
+
+  it('lets a credential plugin prompt, before it takes the screen and again when the credential ends', async () => {
+    const config = parse(readFileSync(cluster.kubeconfig, 'utf8'));
+    const pem = field => Buffer.from(config.users[0].user[field], 'base64').toString();
+    const status = {clientCertificateData: pem('client-certificate-data'), clientKeyData: pem('client-key-data')};
+    const script = `require('node:readline').createInterface({input: process.stdin, output: process.stderr}).question('Login code: ', code => {
+      const expirationTimestamp = new Date(Date.now() + Number(code) * 1000).toISOString();
+      console.log(JSON.stringify({status: {...${JSON.stringify(status)}, expirationTimestamp}}));
+      process.exit();
+    })`;
+    config.users[0].user = {
+      exec: {
+        apiVersion: 'client.authentication.k8s.io/v1',
+        interactiveMode: 'Always',
+        command: process.execPath,
+        args: ['-e', script],
+      },
+    };
+    const kubeconfig = join(cluster.plane.folder, 'prompting.conf');
+    writeFileSync(kubeconfig, JSON.stringify(config));
+    const ui = terminal(`--kubeconfig ${kubeconfig}`);
+    await ui.see('Login code:');
+    ui.press('8', 'Enter');
+    await ui.see('[1 overview]');
+    await ui.see(/Login code: 8\s+Login code:/);
+    ui.press('3600', 'Enter');
+    await ui.see('[1 overview]');
+    ui.press('4');
+    await ui.see(/\[4 accounts\][\s\S]*default/);
+  });
+
+  it('opens the recording, labelled and read-only, when the demo has no binaries', async () => {
+    const ui = terminal('demo', 'PATH=/nowhere');
+    await ui.see(/recording +read-only[\s\S]*critical/);
+    ui.press('q');
+    await ui.see('opening a read-only recording');
   });
 
   it('survives a tiny window and being suspended, and shows changes live', async () => {

@@ -1,0 +1,74 @@
+// Draws docs/ui.svg from the built UI, running in a real terminal on the demo cluster.
+import {writeFileSync} from 'node:fs';
+import {resolve} from 'node:path';
+import {setTimeout as sleep} from 'node:timers/promises';
+import {startDemo} from '../src/demo/demo.ts';
+import {openTmux} from './tmux.ts';
+
+const [COLUMNS, ROWS, CELL, LINE, MARGIN] = [112, 27, 8.4, 18, 14];
+const [INK, PAPER] = ['#d8dee9', '#161a21'];
+const COLOURS: Record<string, string> = {31: '#ff6b6b', 32: '#69db7c', '38;5;166': '#ffa94d', '38;5;32': '#4dabf7'};
+
+type Pen = {colour?: string; bold?: boolean; dim?: boolean; inverse?: boolean};
+
+function penAfter(pen: Pen, codes: string): Pen {
+  const changes: Record<string, Pen> = {
+    1: {bold: true},
+    2: {dim: true},
+    7: {inverse: true},
+    22: {bold: false, dim: false},
+    27: {inverse: false},
+    39: {colour: undefined},
+  };
+  let next = pen;
+  for (const code of codes.match(/38;5;\d+|\d+/g) ?? ['0']) {
+    next = code === '0' ? {} : {...next, ...(COLOURS[code] ? {colour: COLOURS[code]} : changes[code])};
+  }
+  return next;
+}
+
+function svgOf(screen: string): string {
+  const shapes: string[] = [];
+  let pen: Pen = {};
+  for (const [row, line] of screen.split('\n').entries()) {
+    let column = 0;
+    for (const [at, part] of line.split('\x1b[').entries()) {
+      const text = at === 0 ? part : part.slice(part.indexOf('m') + 1);
+      if (at > 0) pen = penAfter(pen, part.slice(0, part.indexOf('m')));
+      const x = (offset: number): string => (MARGIN + (column + offset) * CELL).toFixed(1);
+      const y = MARGIN + row * LINE;
+      if (pen.inverse && text)
+        shapes.push(
+          `<rect x="${x(0)}" y="${y}" width="${(text.length * CELL + 0.5).toFixed(1)}" height="${LINE}" fill="${pen.colour ?? INK}"/>`,
+        );
+      const style = `fill="${pen.inverse ? PAPER : (pen.colour ?? INK)}"${pen.bold ? ' font-weight="bold"' : ''}${pen.dim ? ' opacity=".6"' : ''}`;
+      for (const {0: words, index} of text.matchAll(/\S+( \S+)*/g))
+        shapes.push(
+          `<text x="${x(index)}" y="${y + 14}" ${style}>${words.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</text>`,
+        );
+      column += text.length;
+    }
+  }
+  const size = `width="${Math.ceil(COLUMNS * CELL) + 2 * MARGIN}" height="${(ROWS - 1) * LINE + 2 * MARGIN}"`;
+  return [
+    `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="DejaVu Sans Mono, Menlo, Liberation Mono, monospace" font-size="14">`,
+    `<rect ${size} rx="8" fill="${PAPER}"/>`,
+    ...shapes,
+    '</svg>\n',
+  ].join('\n');
+}
+
+const demo = await startDemo({env: process.env, onProgress: console.error});
+const tmux = openTmux(COLUMNS, ROWS, {PATH: process.env.PATH, KUBECONFIG: demo.kubeconfig});
+try {
+  tmux.press(`${process.execPath} ${resolve('dist/gatehouse.js')}`, 'Enter');
+  for (let waited = 0; !tmux.screen().includes('> critical') || tmux.screen().includes('loading'); waited++) {
+    if (waited > 120) throw new Error(`the overview did not appear:\n${tmux.screen()}`);
+    await sleep(500);
+  }
+  await sleep(2000);
+  writeFileSync('docs/ui.svg', svgOf(tmux.screen(true)));
+} finally {
+  tmux.close();
+  await demo.close();
+}

@@ -1,0 +1,66 @@
+// The parts of the manual that come from the product's own tables.
+import {type FlagName, flagOf, GLOBAL_FLAGS} from '../commands/flags.ts';
+import {flagUsage, usageOf} from '../commands/help.ts';
+import {COMMANDS, type Command, UI} from '../commands/index.ts';
+import {whoCanKeys} from '../components/access-screens.ts';
+import {GLOBAL_KEYS, keyText, LIST_KEYS, MOVE_KEYS} from '../components/keys.ts';
+import {PANES} from '../components/panes/index.ts';
+import type {Host, KeyBinding} from '../components/screen.ts';
+import {ALL_RULES} from '../src/audit/run.ts';
+import {BUILT_IN_STEPS} from '../src/escalation/places.ts';
+import {TECHNIQUES} from '../src/escalation/techniques.ts';
+import {CIS_VERSION} from '../src/model/finding.ts';
+
+const code = (text: string): string => `\`${text}\``;
+
+function table(titles: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map(cell => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  return [titles, titles.map(() => '---'), ...rows].map(line).join('\n');
+}
+
+const flagTable = (names: FlagName[]): string =>
+  table(
+    ['Flag', 'Meaning'],
+    names.map(name => [code(flagUsage(name)), flagOf(name).about]),
+  );
+
+const commandSection = (command: Command): string =>
+  [
+    `### ${code(`gatehouse ${usageOf(command)}`.trim())}`,
+    `${command.summary}.${command.outputs ? ` ${code('-o')} also takes ${command.outputs.map(code).join(', ')}.` : ''}`,
+    ...(command.flags ? [flagTable(command.flags)] : []),
+    ['```sh', ...command.examples.map(example => `gatehouse ${example}`), '```'].join('\n'),
+  ].join('\n\n');
+
+const keySection = (title: string, keys: Pick<KeyBinding, 'keys' | 'label' | 'writes'>[]): string =>
+  `## ${title}\n\n${table(
+    ['Key', 'Does', 'Writes'],
+    keys.map(key => [code(keyText(key)), key.label, key.writes ? 'yes' : '']),
+  )}`;
+
+/** Each replaces what stands between the markers of its page. */
+export const REFERENCES: Record<string, string> = {
+  'docs/commands.md': [
+    '## Flags of every command',
+    flagTable(GLOBAL_FLAGS),
+    '## Reference',
+    ...[UI, ...COMMANDS].map(commandSection),
+  ].join('\n\n'),
+  'docs/keys.md': [
+    keySection('Everywhere', GLOBAL_KEYS),
+    keySection('Every list', [...MOVE_KEYS, ...LIST_KEYS]),
+    ...PANES.map((pane, at) => keySection(`${at + 1} ${pane.id}`, pane.open({} as Host).keys ?? [])),
+    keySection('who-can results', whoCanKeys({verb: '', target: ''})),
+  ].join('\n\n'),
+  'docs/audit-rules.md': table(
+    ['Rule', 'Fires when', `CIS ${CIS_VERSION}`],
+    ALL_RULES.map(({id, title, cis = ''}) => [code(id), title, cis]),
+  ),
+  'docs/escalation.md': table(
+    ['Technique', 'Step'],
+    [...TECHNIQUES, ...Object.values(BUILT_IN_STEPS)].map(({id, title}) => [code(id), title]),
+  ),
+};
+
+export const withReference = (page: string, reference: string): string =>
+  page.replace(/(<!-- npm run docs -->\n)[\s\S]*(<!-- end -->)/, (_, start, end) => `${start}${reference}\n${end}`);

@@ -1,0 +1,132 @@
+// The manual's examples, and its schemas, against the demo cluster.
+
+import {execFile} from 'node:child_process';
+import {mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync} from 'node:fs';
+import {join, resolve} from 'node:path';
+import Ajv from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
+import {beforeAll, describe, expect, it} from 'vitest';
+import {parse, stringify} from 'yaml';
+import {parse as parseCommandLine} from '../../commands/parse.ts';
+import {useCluster} from '../support/cluster.ts';
+import {clusterRoleBinding, configMap} from '../support/objects.ts';
+import {sarifErrors} from '../support/sarif.ts';
+
+const cluster = useCluster({demo: true});
+const read = file => readFileSync(file, 'utf8');
+const work = (...parts) => join(cluster.plane.folder, 'work', ...parts);
+
+beforeAll(() => {
+  mkdirSync(work('deploy'), {recursive: true});
+  for (const name of ['gatehouse', 'kubectl-gatehouse']) symlinkSync(resolve('dist/gatehouse.js'), work(name));
+  symlinkSync(resolve('dist/kubectl-complete.js'), work('kubectl_complete-gatehouse'));
+  writeFileSync(work('settings.yaml'), stringify(configMap('default/settings', {mode: 'quick'})));
+  writeFileSync(
+    work('deploy', 'admin.yaml'),
+    stringify(clusterRoleBinding('everyone', 'cluster-admin', 'Group/system:authenticated')),
+  );
+});
+
+const shell = line =>
+  new Promise(done => {
+    const env = {...cluster.env, PATH: `${work()}:${cluster.plane.bin}:${process.env.PATH}`};
+    execFile('bash', ['-c', line], {cwd: work(), env}, (error, stdout, stderr) =>
+      done({code: error?.code ?? 0, stdout, stderr}),
+    );
+  });
+
+function violations(schema, value) {
+  const ajv = addFormats(new Ajv());
+  ajv.validate(JSON.parse(read(`docs/schemas/${schema}.json`)), value);
+  return ajv.errors ?? [];
+}
+
+describe('the examples', () => {
+  const PLACEHOLDERS = {
+    'CONFIGURATION/HOOK': 'image-policy/verify.images.example.com',
+    CONFIGURATION: 'image-policy',
+    'NS/SECRET': 'ops/exporter-token',
+    NAME: 'serving-worker-2',
+    FILE: 'settings.yaml',
+  };
+  const WRITES = /^gatehouse (\w+ (create|revoke|deny|fail-open|restore))\b(?!.*--dry-run)/;
+  const CHECKS = /^gatehouse (audit|join|diff)/;
+  const pages = readdirSync('docs').filter(name => name.endsWith('.md') && name !== 'commands.md');
+  // The reference goes last, since it is the one that writes.
+  const examples = [...pages, 'commands.md']
+    .flatMap(page => [...read(`docs/${page}`).matchAll(/```sh\n([^`]*)```/g)])
+    .flatMap(([, block]) => block.split('\n'))
+    .filter(line => /^gatehouse (?!demo|--pane)/.test(line));
+
+  it.each([...new Set(examples)])('%s', async example => {
+    const line = Object.entries(PLACEHOLDERS).reduce((text, [name, value]) => text.replace(name, value), example);
+    const {code, stdout, stderr} = await shell(WRITES.test(line) ? `${line} --yes` : line);
+    // One of the demo's kubelets is unreachable.
+    expect(CHECKS.test(line) ? [0, 1] : [line === 'gatehouse kubelets' ? 3 : 0], stderr).toContain(code);
+    expect(stdout + stderr).not.toBe('');
+  });
+});
+
+describe('real output fits its schema', () => {
+  it.each([
+    ['tokens', 'tokens'],
+    ['tokens-create', 'tokens create --yes'],
+    ['csr', 'csr'],
+    ['accounts', 'accounts'],
+    ['who-can', 'who-can get secrets'],
+    ['rights', 'rights sa/ci/deployer'],
+    ['graph', 'graph'],
+    ['paths', 'paths'],
+    ['what-if', 'what-if --delete clusterrolebinding/backup-admin'],
+    ['diff', 'diff deploy'],
+    ['explain', `explain 'User "x" cannot get path "/logs"'`],
+    ['webhooks', 'webhooks'],
+    ['webhooks-match', 'webhooks match create pods'],
+    ['webhooks-try', 'webhooks try -f settings.yaml'],
+    ['join', 'join'],
+    ['kubelets', 'kubelets'],
+    ['whoami', 'whoami'],
+    ['audit', 'audit'],
+    ['write', 'csr prune --yes'],
+  ])('%s', async (schema, line) => {
+    const output = JSON.parse((await shell(`gatehouse ${line} -o json`)).stdout);
+    expect(output.items).not.toEqual([]);
+    expect(violations(schema, output)).toEqual([]);
+    expect(violations(schema, {...output, items: [{}]})).not.toEqual([]);
+  });
+
+  it('and so do the two files', async () => {
+    await shell('gatehouse snapshot now.json --kubelets; gatehouse audit -o accepted > all.yaml');
+    expect(violations('snapshot-file', JSON.parse(read(work('now.json'))))).toEqual([]);
+    expect(violations('accepted-file', parse(read(work('all.yaml'))))).toEqual([]);
+    expect(violations('accepted-file', parse(/```yaml\n([^`]*)```/.exec(read('docs/formats.md'))[1]))).toEqual([]);
+  });
+});
+
+describe('the integrations', () => {
+  it("the CI recipe's audit fails on a bad manifest, and leaves valid SARIF", async () => {
+    const {run} = parse(read('docs/integrations/github-actions.yaml')).jobs.audit.steps.find(
+      ({name}) => name === 'audit',
+    );
+    expect((await shell(run)).code).toBe(1);
+    const log = JSON.parse(read(work('gatehouse.sarif')));
+    expect(sarifErrors(log)).toEqual([]);
+    expect(log.runs[0].results[0].locations[0].physicalLocation).toEqual({
+      artifactLocation: {uri: 'deploy/admin.yaml'},
+      region: {startLine: 1},
+    });
+  });
+
+  it("the k9s plugins' arguments open a pane with a filter", () => {
+    const panes = Object.values(parse(read('docs/integrations/k9s-plugins.yaml')).plugins).map(
+      ({args}) => parseCommandLine(args).flags.pane,
+    );
+    expect(panes).toEqual(['accounts', 'bindings', 'csrs']);
+  });
+
+  it('kubectl runs and completes the plugin', async () => {
+    expect((await shell('kubectl gatehouse whoami')).stdout).toContain('kubernetes-admin');
+    // kubectl completes plugins from 1.26.
+    if (cluster.minor >= 26) expect((await shell('kubectl __complete gatehouse csr app')).stdout).toBe('approve\n:4\n');
+  });
+});
