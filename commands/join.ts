@@ -1,21 +1,29 @@
 import {setTimeout as sleep} from 'node:timers/promises';
-import {joinListing, STATUS_SPANS} from '../src/join/check.ts';
+import {joinListing, STATUS_SPANS, whyNoCheck} from '../src/join/check.ts';
 import {CONTROLLERS_GRACE, tokenArgs} from '../src/join/inquiry.ts';
 import {answer} from '../src/model/session.ts';
+import {tokenIdIn} from '../src/tokens/revoke.ts';
 import type {Handler} from './invocation.ts';
 import {emit, resultOf} from './output.ts';
 import {progress} from './terminal.ts';
 
 const join: Handler = async invocation => {
-  const {token, node, 'control-plane': controlPlane, 'discovery-token-ca-cert-hash': pins} = invocation.flags;
+  const {
+    kubeconfig,
+    context,
+    token,
+    node,
+    'control-plane': controlPlane,
+    'discovery-token-ca-cert-hash': pins,
+  } = invocation.flags;
+  // A mistyped token is refused before any request.
+  if (token !== undefined) tokenIdIn(token);
   const session = await invocation.open();
   const look = async () => {
-    const listing = joinListing({
-      ...(await tokenArgs(session, token)),
-      node,
-      controlPlane,
-      pins: pins?.flatMap(pin => pin.split(',')),
-    });
+    const listing = joinListing(
+      {...(await tokenArgs(session, token)), node, controlPlane, pins: pins?.flatMap(pin => pin.split(','))},
+      kubeconfig || context ? session.kubectlFlags : [],
+    );
     return {listing, found: await answer(session, listing)};
   };
   let {listing, found} = await look();
@@ -35,9 +43,10 @@ const join: Handler = async invocation => {
     ' '.repeat(9 - row.status.length),
     row.detail,
   ]);
+  const unchecked = whyNoCheck(session.state());
   const code = await emit(invocation, {
     ...resultOf(invocation, listing, found, session.now()),
-    lines: () => [...steps, ...appendix],
+    lines: () => (unchecked ? [[`Nothing to check: ${unchecked}.`]] : [...steps, ...appendix]),
     notes: [],
   });
   return rows.some(({status}) => status === 'broken') ? 1 : code;

@@ -1,4 +1,5 @@
 import {ownRole} from '../src/identity/own-role.ts';
+import {when} from '../src/model/collections.ts';
 import {warn} from '../src/text/line.ts';
 import {yamlText} from '../src/text/yaml.ts';
 import type {Handler} from './invocation.ts';
@@ -10,14 +11,20 @@ const rbac: Handler = async invocation => {
   const role = ownRole({actions, kubelets, secrets: !withoutSecrets});
   if (output === 'json') await printData(invocation, {items: [role], incomplete: []});
   else printEscaped(invocation, yamlText(role));
-  if (!withoutSecrets)
-    say(invocation, [
-      [
-        warn(
-          'Listing Secrets returns their values, so this role is a powerful one; --without-secrets leaves that out.',
-        ),
-      ],
-    ]);
+  const cautions = [
+    ...when(
+      !withoutSecrets,
+      'Listing Secrets returns their values, so this role is a powerful one; --without-secrets leaves that out.',
+    ),
+    ...when(actions, 'Whoever may approve requests can become cluster-admin.'),
+    kubelets
+      ? 'get nodes/proxy also runs commands in any container.'
+      : 'Reading kubelets takes get nodes/proxy, which also runs commands in any container; --kubelets adds it.',
+  ];
+  say(
+    invocation,
+    cautions.map(caution => [warn(caution)]),
+  );
   return 0;
 };
 export default rbac;

@@ -47,15 +47,16 @@ const secretLine = ({name, kind, token}: OwnedSecret, state: State, now: number)
   ...(token ? [`: never expires, ${age(token.created, now)} old, ${usageText(state, token)}`] : []),
 ];
 
+const noTokenText = (state: State): string =>
+  `no token Secret${(minorVersion(state) ?? 99) >= 24 ? ', which is normal from Kubernetes 1.24' : ''}`;
+
 function detail(row: AccountRow, now: number): Line[] {
   const {account, state} = row;
   const secrets = secretsOf(state, account);
   const pods = podsOf(state, account).map(
     ({name, mountsToken}) => `${name}${mountsToken ? '' : ' (no token mounted)'}`,
   );
-  const noToken = knowsTokens(row)
-    ? dim(`no token Secret${(minorVersion(state) ?? 99) >= 24 ? ', which is normal from Kubernetes 1.24' : ''}`)
-    : warn('unknown: token Secrets could not be read');
+  const noToken = knowsTokens(row) ? dim(noTokenText(state)) : warn('unknown: token Secrets could not be read');
   const bindings = bindingsOf(row).flatMap(binding => treeLines(bindingTree(state, binding, false)));
   const chain = chainOf(row);
   return [
@@ -113,6 +114,7 @@ const format: RowFormat<AccountRow> = {
       cell: ({account}, now) => dim(age(account.created, now)),
       sortBy: ({account}) => account.created ?? '',
     },
+    {title: 'AUTOMOUNT', priority: 3, cell: ({account}) => (account.automount === false ? 'off' : 'on')},
     {title: 'CLOUD ROLE', priority: 3, cell: ({account}) => account.cloudRole ?? ''},
   ],
   detail,
@@ -147,10 +149,25 @@ const format: RowFormat<AccountRow> = {
     [keyOf(account), ...account.secrets, ...annotatedFor(state, account).map(({name}) => name)].join(' '),
 };
 
+/** The table names only the kinds of Secret, and `accounts revoke` takes a name. */
+function tokenLines(state: State, now: number, namespace?: string): Line[] {
+  const tokens = itemsOf(state.accountTokens).filter(token => (namespace ?? token.namespace) === token.namespace);
+  if (tokens.length === 0)
+    return provesAbsence(state.accountTokens, namespace) ? [[], [dim(`There is ${noTokenText(state)}.`)]] : [];
+  return section(
+    'Long-lived tokens, which never expire',
+    bullets(
+      tokens.map(
+        token => `${keyOf(token)} (${token.account}): ${age(token.created, now)} old, ${usageText(state, token)}`,
+      ),
+    ),
+  );
+}
+
 /** Those with a long-lived token come first, and Kubernetes' own last. */
 export const accountsListing = (namespace?: string): Listing<AccountRow> => ({
   needs: [...SECRET_KINDS, 'referencedSecrets', ...RBAC_KINDS, 'pods'],
-  wants: [...PATH_KINDS, 'tokenTracking'],
+  wants: [...PATH_KINDS, 'tokenTracking', 'version'],
   within: namespace,
   format,
   empty: 'No ServiceAccounts.',
@@ -162,6 +179,6 @@ export const accountsListing = (namespace?: string): Listing<AccountRow> => ({
     const search = PATH_KINDS.some(kind => state[kind].coverage.is === 'loading')
       ? undefined
       : yield* searching(state, now);
-    return {rows: accounts.map(account => ({account, state, search}))};
+    return {rows: accounts.map(account => ({account, state, search})), appendix: tokenLines(state, now, namespace)};
   },
 });

@@ -47,9 +47,10 @@ const removal = (title: string, state: State, secrets: AccountSecret[], parts: P
   plan(title, {
     steps: secrets.map(secret => deletion('Secret', secret, `delete Secret ${keyOf(secret)}`)),
     warnings: unique(secrets.flatMap(secret => podWarnings(state, secret))),
-    effects: secrets.map(
-      secret =>
-        `The long-lived token of ${secret.namespace}/${secret.account} in ${secret.name} stops working (${usageText(state, secret)}).`,
+    effects: secrets.map(secret =>
+      state.accountTokens.items.has(keyOf(secret))
+        ? `The long-lived token of ${secret.namespace}/${secret.account} in ${secret.name} stops working (${usageText(state, secret)}).`
+        : `The image-pull credential of ${secret.namespace}/${secret.account} in ${secret.name} is deleted.`,
     ),
     ...parts,
     afterwards: [
@@ -60,7 +61,7 @@ const removal = (title: string, state: State, secrets: AccountSecret[], parts: P
   });
 
 export const revokeSecretsPlan = (wanted: readonly Required<Named>[]): Query<Plan> => ({
-  ...sources(wanted[0]?.namespace),
+  ...sources(wanted.every(({namespace}) => namespace === wanted[0]?.namespace) ? wanted[0]?.namespace : undefined),
   run(state) {
     const find = (at: Named): AccountSecret | undefined => {
       const dockercfg = state.dockercfgSecrets.items.get(keyOf(at));

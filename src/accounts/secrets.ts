@@ -24,11 +24,14 @@ const podsByAccount = perObject((pods: Slice<Pod>) =>
     ownerKey,
   ),
 );
+const podsByNamespace = perObject((pods: Slice<Pod>) => groupBy(itemsOf(pods), ({namespace}) => namespace));
 
 export const podsOf = (state: State, account: Named): Pod[] => podsByAccount(state.pods).get(keyOf(account)) ?? [];
 
 export const podsUsing = (state: State, secret: Named): Pod[] =>
-  itemsOf(state.pods).filter(pod => pod.namespace === secret.namespace && pod.secrets.includes(secret.name));
+  podsByNamespace(state.pods)
+    .get(secret.namespace ?? '')
+    ?.filter(pod => pod.secrets.includes(secret.name)) ?? [];
 
 /** On OpenShift, a second token exists only to be the password in a dockercfg. */
 export const backsDockercfg = (state: State, token: AccountSecret): boolean =>

@@ -1,23 +1,29 @@
 // kubeadm gives one message for several causes. The join check tells them apart.
 import type {JoinRow} from '../join/check.ts';
 import type {JoinArgs, StepId} from '../join/inquiry.ts';
+import {NEW_TOKEN} from '../join/steps-trust.ts';
 import {when} from '../model/collections.ts';
 import {bullets, paragraphs, section} from '../text/blocks.ts';
 import {bold} from '../text/line.ts';
 import type {Explanation} from './forbidden.ts';
 
-export type JoinError = {suspects: StepId[]; meaning: string; args: JoinArgs};
+/** What is left when every suspected step is sound: the fault is in what kubeadm was given. */
+type Remedy = {reason: string; fix: string};
+export type JoinError = {suspects: StepId[]; meaning: string; otherwise?: Remedy; args: JoinArgs};
 
-const ERRORS: [RegExp, StepId[], string][] = [
+const given = (reason: string): Remedy => ({reason, fix: NEW_TOKEN});
+
+const ERRORS: [RegExp, StepId[], string, Remedy?][] = [
   [
     /could not find a JWS signature/,
-    ['token', 'signature'],
+    ['token', 'signature', 'signing'],
     'cluster-info had no signature for this token: it is unknown, expired or not for signing, or the signer is off.',
   ],
   [
     /failed to verify JWS signature/,
-    ['signature'],
+    ['signature', 'signing'],
     "The signature did not verify: the token's secret half is wrong, or the signature is stale.",
+    given("The cluster's signature is sound, so the secret half given to kubeadm is wrong."),
   ],
   [
     /none of the public keys/,
@@ -33,6 +39,9 @@ const ERRORS: [RegExp, StepId[], string][] = [
     /unable to fetch the kubeadm-config ConfigMap/,
     ['token', 'config'],
     "The token could not read the cluster's configuration; kubeadm names kubeadm-config even when another ConfigMap is at fault.",
+    given(
+      'The configuration is readable, so the token given to kubeadm does not authenticate; gatehouse join --token ID says why.',
+    ),
   ],
   [/already exists in the cluster/, ['node'], 'A Ready Node already has this name.'],
   [/kubeadm-certs/, ['config'], 'The uploaded control-plane certificates are gone, or the token may not read them.'],
@@ -45,23 +54,38 @@ const ERRORS: [RegExp, StepId[], string][] = [
 
 export function joinErrorIn(written: string): JoinError | undefined {
   const text = written.replace(/\\+"/g, '"').replace(/\s+/g, ' ');
-  const [, suspects, meaning] = ERRORS.find(([pattern]) => pattern.test(text)) ?? [];
+  const [, suspects, meaning, remedy] = ERRORS.find(([pattern]) => pattern.test(text)) ?? [];
   if (!suspects || !meaning) return undefined;
   const tokenId = /(?:token ID "|system:bootstrap:)([a-z0-9]{6})/.exec(text)?.[1];
+  // kubeadm prints the pins of the CA that it was sent, and not those that it was given.
+  const pins = /none of the public keys "([^"]+)"/.exec(text)?.[1]?.split(',');
+  const repin = pins && {
+    reason: "kubeadm reached this cluster, but was given another CA's pin.",
+    fix: `# join with --discovery-token-ca-cert-hash ${pins[0]}`,
+  };
   return {
     suspects,
     meaning,
-    args: {tokenId, node: /Node with name "([^"]+)"/.exec(text)?.[1], controlPlane: text.includes('kubeadm-certs')},
+    otherwise: repin ?? (suspects.includes('config') && !text.includes('Unauthorized') ? undefined : remedy),
+    args: {
+      tokenId,
+      pins,
+      node: /Node with name "([^"]+)"/.exec(text)?.[1],
+      controlPlane: text.includes('kubeadm-certs'),
+    },
   };
 }
 
-export function explainJoinError({suspects, meaning}: JoinError, steps: JoinRow[]): Explanation {
+export function explainJoinError({suspects, meaning, otherwise}: JoinError, steps: JoinRow[]): Explanation {
   const suspected = steps.filter(({id}) => suspects.includes(id));
   const causes = suspected.filter(({status}) => status === 'broken');
   const others = steps.filter(step => step.status === 'broken' && !causes.includes(step));
-  const noCause = 'None of the steps that could cause it is seen to be broken now, so check what was given to kubeadm:';
+  const remedy = suspected.every(({status}) => status === 'ok') ? otherwise : undefined;
+  const noCause =
+    remedy?.reason ??
+    'None of the steps that could cause it is seen to be broken now, so check what was given to kubeadm:';
   const describe = ({id, status, detail}: JoinRow): string => `${id} (${status}): ${detail}`;
-  const fix = causes.map(step => step.fix).join('\n');
+  const fix = remedy?.fix ?? causes.map(step => step.fix).join('\n');
   return {
     item: {
       kind: 'join',

@@ -4,12 +4,11 @@ import {type ResourceRequest, right} from '../model/access.ts';
 import {groupBy, unique} from '../model/collections.ts';
 import {LISTED_KINDS} from '../model/kinds.ts';
 import type {PolicyRule} from '../model/objects.ts';
-import {CERTIFICATES_GROUP, type Manifest, RBAC_GROUP} from '../model/ref.ts';
+import {type Manifest, RBAC_GROUP} from '../model/ref.ts';
 import {ruleFor} from '../rbac/atoms.ts';
 
 export type RoleOptions = {actions?: boolean; kubelets?: boolean; secrets: boolean};
 
-const SIGNERS = right('approve', `signers.${CERTIFICATES_GROUP}`, {name: 'kubernetes.io/*'});
 const LEASE = right('get', 'leases.coordination.k8s.io', {name: 'kube-controller-manager'});
 
 function merged(rights: ResourceRequest[]): PolicyRule[] {
@@ -45,7 +44,7 @@ export function ownRole({actions, kubelets, secrets}: RoleOptions): Manifest {
     LEASE,
     ...rightsOf('action', 'verify who-can'),
     ...(kubelets ? rightsOf('pane', 'kubelets') : []),
-    ...(actions ? [...rightsOf('action'), SIGNERS] : []),
+    ...(actions ? rightsOf('action') : []),
   ];
   const rules = [
     ...merged(rights.filter(({resource}) => secrets || resource !== 'secrets')),

@@ -51,8 +51,12 @@ export const whoami = {
     const self = only(state.self);
     if (!self) return undefined;
     const abilities = (kind: 'pane' | 'action'): Allowed[] =>
-      ABILITIES.filter(({is}) => is === kind).map(({id, rights}) => {
-        const missing = rights.map(requestText).filter(right => state.myRights.items.get(right)?.allowed === false);
+      ABILITIES.filter(({is}) => is === kind).map(({id, rights, anyOf = []}) => {
+        const refused = rights.filter(right => state.myRights.items.get(requestText(right))?.allowed === false);
+        const noneOf = anyOf.every(right => refused.includes(right));
+        const missing = [...refused.filter(right => !anyOf.includes(right)), ...(noneOf ? anyOf.slice(0, 1) : [])].map(
+          requestText,
+        );
         return {name: id, allowed: lacks(state, ['myRights']) ? null : missing.length === 0, missing};
       });
     const {username, groups, knownFrom, credential, impersonating} = self;

@@ -14,6 +14,7 @@ import {NODE_USER_PREFIX, nodeNameOf} from '../rbac/subjects.ts';
 import {fields, paragraphs, section} from '../text/blocks.ts';
 import {accent, bad, dim, good, warn} from '../text/line.ts';
 import type {Listing, RowFormat} from '../text/listing.ts';
+import {shellCommand} from '../text/safe.ts';
 import {SECOND} from '../text/time.ts';
 import {count} from '../text/words.ts';
 import {
@@ -64,6 +65,12 @@ function furthestStep({state, args: {tokenId, node}}: Inquiry): StepId | undefin
   return ['approved', 'failed'].includes(stateOf(csr)) ? 'approval' : 'request';
 }
 
+export function whyNoCheck(state: State): string | undefined {
+  if (fromManifests(state)) return 'a join cannot be checked from manifests; it takes a cluster or a snapshot';
+  const other = otherJoinMethod(state);
+  return other && `this cluster does not join nodes by kubeadm (${other})`;
+}
+
 export function* checking(state: State, now: number, args: JoinArgs): Work<JoinRow[]> {
   yield* principals.work(state);
   // Decoding is the slow part, and the steps below would do it all at once.
@@ -73,11 +80,11 @@ export function* checking(state: State, now: number, args: JoinArgs): Work<JoinR
     2,
   );
   const inquiry = inquiryInto(state, now, args);
-  const other = fromManifests(state) ? 'these are manifests' : otherJoinMethod(state);
+  const other = whyNoCheck(state);
   const taught = lessons(inquiry);
   const furthest = args.tokenId || args.node ? STEP_IDS.indexOf(furthestStep(inquiry) as StepId) : undefined;
   return STEP_IDS.map((id, at) => {
-    const verdict = other ? unknown(`this cluster does not join nodes by kubeadm (${other})`) : STEPS[id](inquiry);
+    const verdict = other ? unknown(other) : STEPS[id](inquiry);
     inquiry.verdicts[id] = verdict;
     return {id, ...verdict, lesson: taught[id], reached: furthest === undefined ? undefined : at <= furthest};
   });
@@ -104,7 +111,11 @@ const format: RowFormat<JoinRow> = {
   search: ({id, status, detail}) => `${id} ${status} ${detail}`,
 };
 
-export const joinListing = (args: JoinArgs): Listing<JoinRow> => ({
+/** A pasted fix must reach the cluster that was checked, and not whichever is current. */
+const aimedAt = (flags: string[], fix: string): string =>
+  flags.length === 0 ? fix : fix.replace(/^(kubectl|gatehouse) .*/gm, line => `${line} ${shellCommand(flags)}`);
+
+export const joinListing = (args: JoinArgs, kubectlFlags: string[] = []): Listing<JoinRow> => ({
   ...JOIN_SOURCES,
   needs: [...JOIN_NEEDS, ...when(args.controlPlane, 'kubeadmCerts' as const)],
   every: 2 * SECOND,
@@ -112,7 +123,8 @@ export const joinListing = (args: JoinArgs): Listing<JoinRow> => ({
   empty: '',
   *run(state, now) {
     const loading = [...JOIN_NEEDS, ...JOIN_WANTS].some(kind => state[kind].coverage.is === 'loading');
-    const rows = loading ? [] : yield* checking(state, now, args);
+    const checked = loading ? [] : yield* checking(state, now, args);
+    const rows = checked.map(row => ({...row, fix: aimedAt(kubectlFlags, row.fix)}));
     const following = [...when(args.tokenId, `token ${args.tokenId}`), ...when(args.node, `node ${args.node}`)];
     return {
       rows,

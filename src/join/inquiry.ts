@@ -107,6 +107,20 @@ export function flagsOf(state: State, component: string): Labels | undefined {
   return itemsOf(state.controlPlanePods).find(pod => pod.component === component)?.flags;
 }
 
+/** Whether a visible --controllers leaves one off. Each has an old and a new name; `*` does not cover the opt-in ones. */
+export function leavesOff(state: State, names: string[], optIn = false): boolean {
+  const flags = flagsOf(state, 'kube-controller-manager');
+  if (!flags) return false;
+  const listed = (flags.controllers ?? '*').split(',');
+  const named = listed.find(entry => names.includes(entry.replace(/^-/, '')));
+  return named ? named.startsWith('-') : optIn || !listed.includes('*');
+}
+
+export const START_CONTROLLERS =
+  '# start kube-controller-manager; on a control-plane node, crictl ps -a and crictl logs show why it stopped';
+export const ENABLE_CONTROLLERS =
+  '# set --controllers=*,bootstrapsigner,tokencleaner in /etc/kubernetes/manifests/kube-controller-manager.yaml on each control-plane node';
+
 export function signedIds(state: State): string[] | undefined {
   return (only(state.anonymousDiscovery)?.info ?? only(state.clusterInfo))?.signed;
 }
@@ -137,6 +151,8 @@ export function inquiryInto(state: State, now: number, args: JoinArgs): Inquiry 
 
 /** What joins nodes here, if not kubeadm. */
 export function otherJoinMethod(state: State): string | undefined {
+  // EKS Anywhere has EKS's version string and joins by kubeadm, and a node can give itself any platform's label.
+  if (state.kubeadmConfig.items.size > 0) return undefined;
   const [, marker] = /[-+](eks|gke|k3s|rke2|k0s)/.exec(only(state.version)?.gitVersion ?? '') ?? [];
   const platform =
     marker?.replace(/eks|gke|rke2/, name => name.toUpperCase()) ??

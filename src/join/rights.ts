@@ -65,7 +65,10 @@ export function holds(state: State, identity: Identity, grant: KubeadmGrant, who
   );
   if (unread.some(({coverage}) => coverage.is !== 'stale'))
     return unknown(`RBAC could not be read, so whether ${who} may ${describe(missing)} is unknown`);
-  const mend = mending(state, grant, subjectsFor(grant, identity));
+  const steps = mending(state, grant, subjectsFor(grant, identity));
+  // A binding may have outlived its role.
+  const withRole = afterMending(state, steps.slice(0, -1));
+  const mend = missing.every(right => allowingBinding(withRole, identity, right)) ? steps.slice(0, -1) : steps;
   return {
     ...broken(`${who} may not ${describe(missing)}`, mend.flatMap(step => step.kubectl.map(kubectl)).join('\n')),
     mend,

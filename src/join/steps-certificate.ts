@@ -1,8 +1,4 @@
 // The later steps: from reading the cluster's configuration to holding, and renewing, a certificate.
-import {hookNameIn} from '../admission/errors.ts';
-import {hookPath, WEBHOOK_KINDS, webhooksOf} from '../admission/hooks.ts';
-import {failOpenCommand, faultsOf} from '../admission/problems.ts';
-import {CSR_CREATION, intercepts} from '../admission/reach.ts';
 import {askedName} from '../csr/decode.ts';
 import {releasedBy, wouldAutoApprove} from '../csr/signer-rules.ts';
 import {BUILT_IN_SIGNERS, conditionOf, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from '../csr/status.ts';
@@ -18,19 +14,23 @@ import {count, some} from '../text/words.ts';
 import {
   broken,
   combine,
+  ENABLE_CONTROLLERS,
   flagsOf,
   type Inquiry,
   isOverdue,
+  leavesOff,
   ok,
+  START_CONTROLLERS,
   settling,
   signedIds,
   unknown,
   type Verdict,
 } from './inquiry.ts';
 import {afterMending, holds} from './rights.ts';
+import {deadHooksOn, sameAsEarlier, webhooksLetThrough} from './webhooks.ts';
 
-const START_CONTROLLERS =
-  '# start kube-controller-manager; on a control-plane node, crictl ps -a and crictl logs show why it stopped';
+const ADD_SIGNING_CA =
+  '# set --cluster-signing-cert-file and --cluster-signing-key-file in /etc/kubernetes/manifests/kube-controller-manager.yaml';
 const TOKEN = "the token's groups";
 
 const names = (csrs: Csr[]): string => some(csrs.map(({name}) => name));
@@ -48,8 +48,8 @@ export function configStep({state, identity, args}: Inquiry): Verdict {
   const kubelet = versioned ? 'versionedKubeletConfig' : 'kubeletConfig';
   const may = (grant: KubeadmGrant): Verdict => holds(state, identity, grant, TOKEN);
   const verdict = combine([
-    exists(state.kubeadmConfig, 'ConfigMap kubeadm-config', 'upload-config kubeadm'),
-    exists(state[kubelet], 'ConfigMap kubelet-config', 'upload-config kubelet'),
+    exists(state.kubeadmConfig, 'ConfigMap kubeadm-config', 'upload-config kubeadm --config THE_FILE_GIVEN_TO_INIT'),
+    exists(state[kubelet], 'ConfigMap kubelet-config', 'upload-config kubelet --config THE_FILE_GIVEN_TO_INIT'),
     ...[KUBEADM_GRANTS.kubeadmConfig, KUBEADM_GRANTS[kubelet], KUBEADM_GRANTS.getNodes].map(may),
     ...(args.controlPlane
       ? [
@@ -61,33 +61,6 @@ export function configStep({state, identity, args}: Inquiry): Verdict {
   return verdict.status === 'ok'
     ? ok(`${TOKEN} may read kubeadm-config, kubelet-config${args.controlPlane ? ', kubeadm-certs' : ''} and Nodes`)
     : verdict;
-}
-
-function webhooksLetThrough(state: State, now: number): Verdict {
-  const onPath = webhooksOf(state).filter(
-    hook => hook.failurePolicy === 'Fail' && intercepts(hook, state, CSR_CREATION) !== 'no',
-  );
-  const tried = only(state.csrAdmission);
-  const failedName = tried?.error?.includes('failed calling') ? hookNameIn(tried.error) : undefined;
-  const dead = onPath.filter(
-    hook =>
-      hook.name === failedName ||
-      (!tried && faultsOf(hook, state, now).length > 0 && intercepts(hook, state, CSR_CREATION) === 'yes'),
-  );
-  if (dead.length > 0)
-    return combine(
-      dead.map(hook =>
-        broken(
-          `fail-closed webhook ${hookPath(hook)} blocks creating CSRs: ${faultsOf(hook, state, now)[0]?.cause ?? tried?.error}`,
-          failOpenCommand(hook),
-        ),
-      ),
-    );
-  if (lacks(state, WEBHOOK_KINDS)) return unknown('webhook configurations could not be read');
-  if (onPath.length === 0 || tried?.error === null) return ok('no dead webhook is in the way');
-  return unknown(
-    `fail-closed webhook ${some(onPath.map(hookPath))} stands on this path, and ${tried ? `a dry run met: ${tried.error}` : 'a dry run could not be made'}`,
-  );
 }
 
 export const requestStep = ({state, now, identity}: Inquiry): Verdict =>
@@ -105,6 +78,8 @@ function withReleases(verdict: Verdict, state: State): Verdict {
       : '';
   return {...verdict, detail: verdict.detail + warning};
 }
+
+const holdsLease = (state: State): boolean => only(state.controllerLease)?.lapsedSince === null;
 
 /** What shows beyond doubt that nothing is signing. */
 function stoppedSigns({state, now}: Inquiry): {signs: string[]; fresh: boolean} {
@@ -126,36 +101,44 @@ export function approvalStep(inquiry: Inquiry): Verdict {
   const {state, now, identity} = inquiry;
   const right = withReleases(holds(state, identity, KUBEADM_GRANTS.approval, TOKEN), state);
   if (right.status === 'broken') return {...right, detail: `nothing is auto-approved: ${right.detail}`};
-  if (right.status !== 'ok' || lacks(state, ['csrs'])) return combine([right, unknown('CSRs could not be read')]);
+  if (leavesOff(state, ['csrapproving', 'certificatesigningrequest-approving-controller']))
+    return broken('--controllers leaves the approver off', ENABLE_CONTROLLERS);
+  const hooks = deadHooksOn('approval', inquiry);
+  if (hooks) return sameAsEarlier(hooks, inquiry);
+  if (lacks(state, ['csrs'])) return combine([right, unknown('CSRs could not be read')]);
+  if (right.status !== 'ok') return right;
   const eligible = itemsOf(state.csrs).filter(csr => wouldAutoApprove(csr, state));
   if (eligible.length === 0) return right;
   if (stoppedSigns(inquiry).signs.length > 0)
-    return unknown(
-      `the right is held, but ${names(eligible)} cannot be approved while the controller manager is stopped`,
-    );
+    return unknown(`the right is held, but ${names(eligible)} waits, and the controller manager seems stopped`);
   if (!eligible.some(csr => isOverdue(csr.created, now)))
     return settling(`${names(eligible)} is new, and not approved yet`);
   return broken(
     `the right is held, yet ${names(eligible)} sits unapproved: the approver is not running`,
-    START_CONTROLLERS,
+    holdsLease(state) ? ENABLE_CONTROLLERS : START_CONTROLLERS,
   );
 }
 
 export function signingStep(inquiry: Inquiry): Verdict {
   const {state, now, verdicts} = inquiry;
   const flags = flagsOf(state, 'kube-controller-manager');
-  if (flags && !flags['cluster-signing-cert-file'] && !flags['cluster-signing-kubelet-client-cert-file']) {
-    return broken(
-      'the controller manager has no signing CA',
-      '# add --cluster-signing-cert-file and --cluster-signing-key-file to /etc/kubernetes/manifests/kube-controller-manager.yaml',
-    );
-  }
+  if (flags && !flags['cluster-signing-cert-file'] && !flags['cluster-signing-kubelet-client-cert-file'])
+    return broken('the controller manager has no signing CA', ADD_SIGNING_CA);
+  if (leavesOff(state, ['csrsigning', 'certificatesigningrequest-signing-controller']))
+    return broken('--controllers leaves the certificate signer off', ENABLE_CONTROLLERS);
+  const hooks = deadHooksOn('status', inquiry);
+  if (hooks) return sameAsEarlier(hooks, inquiry);
   const stopped = stoppedSigns(inquiry);
   const signed = signedIds(state);
   const tokens = itemsOf(state.bootstrapTokens);
   const unsigned = tokens.filter(token => signed && signs(token, now) && !signed.includes(token.id));
   const overdue = unsigned.filter(token => isOverdue(token.created, now));
-  const leaseHeld = only(state.controllerLease)?.lapsedSince === null;
+  const leaseHeld = holdsLease(state);
+  if (leaseHeld && stopped.signs.length > 0)
+    return broken(
+      `the controller manager still holds its lease, but does not sign: ${stopped.signs.join('; ')}`,
+      `${ENABLE_CONTROLLERS}\n${ADD_SIGNING_CA}`,
+    );
   // The signer and the cleaner can be off on their own, so their backlog counts only where signing once worked.
   const lesser = [
     ...when(overdue.length > 0, `token ${some(overdue.map(({id}) => id))} is left unsigned`),
@@ -170,7 +153,7 @@ export function signingStep(inquiry: Inquiry): Verdict {
   if (stopped.fresh || unsigned.length > overdue.length) return settling('something new has not been signed yet');
   if (!leaseHeld && (lesser.length > 0 || verdicts.approval?.fix === START_CONTROLLERS))
     return unknown('no approved request waits, but the controller manager may have stopped');
-  return ok(`no approved request waits; the signing flags are ${flags ? 'set' : 'assumed'}`);
+  return ok(`no approved request waits; the controllers and signing flags are ${flags ? 'set' : 'assumed'}`);
 }
 
 export function nodeStep({state, args: {node: name, tokenId}}: Inquiry): Verdict {
@@ -196,7 +179,8 @@ export function nodeStep({state, args: {node: name, tokenId}}: Inquiry): Verdict
     const effect = node.ready ? 'it is Ready, so kubeadm will stop' : 'it is not Ready, so kubeadm would take it over';
     return broken(
       `the name ${name} is taken by a Node that no request on record made: ${effect}`,
-      `# join with another --node-name or, if that machine is gone:\n${kubectl(['delete', 'node', '--', name])}`,
+      // A Ready Node is a running machine, so pasting the fix must not delete it.
+      `# join with another --node-name or, if that machine is gone:${node.ready ? ' ' : '\n'}${kubectl(['delete', 'node', name])}`,
     );
   }
   if (!latest) return ok(`the name ${name} is free; it has made no request yet`);

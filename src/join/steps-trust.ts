@@ -1,20 +1,22 @@
 // The first three steps: the token, and how a new node comes to trust the cluster.
 import {certificatesInBase64} from '../model/certificates.ts';
 import {lacks} from '../model/query.ts';
-import {itemsOf, only} from '../model/state.ts';
+import {itemsOf, only, type State} from '../model/state.ts';
 import {hasExpired, readToken} from '../model/token-rules.ts';
 import {KUBEADM_GRANTS} from '../rbac/kubeadm.ts';
 import {ANONYMOUS, identityOf, user} from '../rbac/subjects.ts';
-import {kubectl} from '../text/safe.ts';
 import {since} from '../text/time.ts';
 import {idOf} from '../tokens/status.ts';
 import {
   broken,
+  ENABLE_CONTROLLERS,
   flagsOf,
   type Inquiry,
   isJoinable,
   isOverdue,
+  leavesOff,
   ok,
+  START_CONTROLLERS,
   settling,
   signedIds,
   unknown,
@@ -25,7 +27,8 @@ import {holds} from './rights.ts';
 export const NEW_TOKEN = 'gatehouse tokens create --print-join-command';
 const ENABLE_TOKENS =
   '# add --enable-bootstrap-token-auth=true to /etc/kubernetes/manifests/kube-apiserver.yaml on each control-plane node';
-const REMAKE_CLUSTER_INFO = '# on a control-plane node: kubeadm init phase bootstrap-token';
+const REMAKE_CLUSTER_INFO =
+  '# on a control-plane node (this also makes a token that lasts 24h): kubeadm init phase bootstrap-token';
 
 function storedToken({state, now, args: {tokenId, trial}, token}: Inquiry): Verdict {
   if (lacks(state, ['bootstrapTokens']))
@@ -66,6 +69,8 @@ export function tokenStep(inquiry: Inquiry): Verdict {
     return broken('the API server runs without --enable-bootstrap-token-auth', ENABLE_TOKENS);
   if (!trial)
     return {...stored, detail: `${stored.detail}; --enable-bootstrap-token-auth is ${flags ? 'on' : 'assumed'}`};
+  if (inquiry.token && !isOverdue(inquiry.token.created, inquiry.now))
+    return settling(`token ${tokenId} is new, and the API server does not accept it yet`);
   if (trial.signatureVerifies)
     return broken(
       `token ${tokenId} is right, but the API server refuses it: bootstrap token authentication is off`,
@@ -112,23 +117,32 @@ export function discoveryStep({state, now, args: {pins = []}}: Inquiry): Verdict
   );
 }
 
+/** A controller manager that is known to have stopped is the signing step's fault, and not this one's. */
+function unsigned(state: State, finding: string): Verdict {
+  const lapsed = only(state.controllerLease)?.lapsedSince;
+  if (leavesOff(state, ['bootstrapsigner', 'bootstrap-signer-controller'], true))
+    return broken(`${finding}: --controllers leaves the bootstrap signer off`, ENABLE_CONTROLLERS);
+  if (lapsed) return unknown(`${finding}, and nothing is signed while the controller manager is stopped`);
+  return lapsed === null
+    ? broken(
+        `${finding}: the controller manager still holds its lease, so its bootstrap signer is off`,
+        ENABLE_CONTROLLERS,
+      )
+    : broken(
+        `${finding}: the bootstrap signer is off, or the controller manager has stopped`,
+        `${ENABLE_CONTROLLERS}\n${START_CONTROLLERS.replace('#', '# if that is set already,')}`,
+      );
+}
+
 export function signatureStep({state, now, token, args, verdicts}: Inquiry): Verdict {
   if (args.trial?.signatureVerifies) return ok(`the JWS for ${args.tokenId} verifies`);
   if (!token || verdicts.token?.status !== 'ok')
     return unknown('there is no working token whose signature could be checked');
   const signed = signedIds(state);
   if (!signed) return unknown('there is no cluster-info to hold a signature');
-  const controllers = flagsOf(state, 'kube-controller-manager');
-  const signerOff =
-    controllers && !/(^|,)(bootstrapsigner|bootstrap-signer-controller)(,|$)/.test(controllers.controllers ?? '');
-  const fix =
-    '# run kube-controller-manager with --controllers=*,bootstrapsigner,tokencleaner (see /etc/kubernetes/manifests)';
   if (!signed.includes(token.id)) {
     if (!isOverdue(token.created, now)) return settling(`token ${token.id} is new, and not signed yet`);
-    return broken(
-      `the JWS for ${token.id} is missing: ${signerOff ? '--controllers leaves the bootstrap signer off' : 'the bootstrap signer is off, or the controller manager has stopped'}`,
-      fix,
-    );
+    return unsigned(state, `the JWS for ${token.id} is missing`);
   }
   const verifies = state.signatures.items.get(token.id)?.verifies;
   if (verifies === undefined)
@@ -136,18 +150,5 @@ export function signatureStep({state, now, token, args, verdicts}: Inquiry): Ver
       ? unknown('the JWS is there, but the token could not be read to verify it')
       : settling('the JWS is there, and not verified yet');
   if (verifies) return ok(`the JWS for ${token.id} verifies`);
-  const resign = kubectl([
-    'patch',
-    'configmap',
-    'cluster-info',
-    '-n',
-    'kube-public',
-    '--type=merge',
-    '-p',
-    JSON.stringify({data: {[`jws-kubeconfig-${token.id}`]: null}}),
-  ]);
-  return broken(
-    `the JWS for ${token.id} is stale: cluster-info or the token changed, and the signer has not signed again`,
-    `${fix}\n${resign}`,
-  );
+  return unsigned(state, `the JWS for ${token.id} is stale, since cluster-info or the token changed after it was made`);
 }

@@ -16,6 +16,7 @@ export type ApiEntry = {subresource: string; paths: string[]; holders: Subject[]
 const CLUSTER_RBAC = ['clusterRoles', 'clusterRoleBindings'] as const;
 const OWN_SUBRESOURCES = {stats: ['/stats'], metrics: ['/metrics'], log: ['/logs'], checkpoint: ['/checkpoint']};
 const FINE_GRAINED = {pods: ['/pods', '/runningpods'], healthz: ['/healthz'], configz: ['/configz']};
+const STATUS_PAGES = {configz: ['/configz', '/flagz'], statusz: ['/statusz']};
 const PROXY = ['/exec', '/run', '/attach', '/portForward', '/containerLogs'];
 
 /** The kubelet asks with no namespace, so only ClusterRoleBindings count. */
@@ -23,7 +24,7 @@ export function kubeletApi(state: State): ApiEntry[] {
   const paths = {
     proxy: [...PROXY, ...Object.values(FINE_GRAINED).flat()],
     ...OWN_SUBRESOURCES,
-    ...((minorVersion(state) ?? 99) >= 33 && FINE_GRAINED),
+    ...((minorVersion(state) ?? 99) >= 33 && {...FINE_GRAINED, ...STATUS_PAGES}),
   };
   return Object.entries(paths).map(([subresource, guarded]) => {
     const holders = ['get', 'create'].flatMap(verb => holdersOf(state, right(verb, `nodes/${subresource}`)));

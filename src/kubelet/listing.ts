@@ -1,13 +1,14 @@
-import {sortBy, when} from '../model/collections.ts';
+import {groupBy, sortBy, when} from '../model/collections.ts';
 import {type Severity, severityRank} from '../model/finding.ts';
 import type {Node} from '../model/objects.ts';
 import type {KubeletConfig} from '../model/probed.ts';
 import {refTo} from '../model/ref.ts';
 import {itemsOf} from '../model/state.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
-import {fields, severitySpan} from '../text/blocks.ts';
+import {fields, section, severitySpan} from '../text/blocks.ts';
 import {dim, good, type Line, type Span, warn} from '../text/line.ts';
 import type {Column, Listing, RowFormat} from '../text/listing.ts';
+import {some} from '../text/words.ts';
 import {apiServerAccess, kubeletApi, kubeletApiLines} from './api-map.ts';
 import {EXPOSURES, type Exposure, servingCertificate} from './exposure.ts';
 
@@ -47,8 +48,7 @@ const format: RowFormat<KubeletRow> = {
       title: 'PROBLEMS',
       priority: 2,
       elastic: true,
-      cell: ({error, problems}) =>
-        error ?? problems.map(({exposure}) => `${exposure.title} (${exposure.fix})`).join('; '),
+      cell: ({error, problems}) => error ?? problems.map(({exposure}) => exposure.title).join('; '),
     },
   ],
   detail: row => [
@@ -81,6 +81,15 @@ const format: RowFormat<KubeletRow> = {
   search: row => `${row.node.name} ${statusSpan(row).text} ${row.problems.map(({exposure}) => exposure.id).join(' ')}`,
 };
 
+function exposureLines(rows: KubeletRow[]): Line[] {
+  const found = rows.flatMap(({node, problems}) => problems.map(problem => ({...problem, name: node.name})));
+  const worstFirst = sortBy(found, ({severity}) => severityRank(severity));
+  return [...groupBy(worstFirst, ({exposure}) => exposure)].flatMap(([{title, exposes, fix}, nodes]): Line[] => [
+    [`${some(nodes.map(({name}) => name))}: `, warn(title), `: ${exposes}`],
+    [dim('  fix: '), fix],
+  ]);
+}
+
 /** Until `probe`, it lists the nodes and asks none of them anything. */
 export const kubeletsListing = (probe: boolean): Listing<KubeletRow> => ({
   needs: ['nodes', ...when(probe, 'kubeletConfigs' as const)],
@@ -103,7 +112,7 @@ export const kubeletsListing = (probe: boolean): Listing<KubeletRow> => ({
       notes: when(state.kubeletConfigs.coverage.is === 'loading', [
         dim(`Asked ${state.kubeletConfigs.items.size} of ${rows.length} nodes…`),
       ]),
-      appendix: [[], ...kubeletApiLines(state)],
+      appendix: [...section('What that exposes', exposureLines(rows)), [], ...kubeletApiLines(state)],
       extra: {api: kubeletApi(state), apiServerIdentity: apiServerAccess(state)},
     };
   },

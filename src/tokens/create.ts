@@ -11,7 +11,7 @@ import {only} from '../model/state.ts';
 import {EXTRA_GROUP} from '../model/token-rules.ts';
 import {JOIN_GROUP} from '../rbac/kubeadm.ts';
 import {shellCommand} from '../text/safe.ts';
-import {durationFlag, span} from '../text/time.ts';
+import {durationFlag, SECOND, span} from '../text/time.ts';
 import {LONG_LIVED} from './status.ts';
 
 export type TokenSettings = {ttl: number; description: string; groups: string[]; usages: string[]};
@@ -20,6 +20,8 @@ export type NewToken = {id: string; secret: string};
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789';
 const USAGES = ['signing', 'authentication'];
 const SIGNER_PATIENCE = 10_000;
+
+const canJoin = (usages: string[]): boolean => USAGES.every(usage => usages.includes(usage));
 
 const randomText = (length: number): string =>
   Array.from({length}, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
@@ -32,6 +34,7 @@ export function tokenSettings(flags: {
   description?: string;
   groups?: string[];
   usages?: string[];
+  'print-join-command'?: boolean;
 }): TokenSettings {
   const listOf = (values?: string[]): string[] | undefined =>
     values?.length ? values.flatMap(value => value.split(',')).filter(Boolean) : undefined;
@@ -46,7 +49,11 @@ export function tokenSettings(flags: {
     );
   if (groups.length > 0 && !usages.includes('authentication'))
     throw new Failure('--groups needs the authentication usage, as in --usages signing,authentication');
-  return {ttl: durationFlag('ttl', flags.ttl ?? '24h'), description: flags.description ?? '', groups, usages};
+  if (flags['print-join-command'] && !canJoin(usages))
+    throw new Failure('a join command needs both usages, as in --usages signing,authentication');
+  const ttl = durationFlag('ttl', flags.ttl ?? '24h');
+  if (ttl > 0 && ttl < SECOND) throw new Failure('--ttl under a second would end at once; write it like 30m or 24h');
+  return {ttl, description: flags.description ?? '', groups, usages};
 }
 
 export const createTokenPlan = (
@@ -99,7 +106,7 @@ export const createTokenPlan = (
       ],
       warnings: [...when(ttl === 0, 'It never expires.'), ...when(ttl > LONG_LIVED, `It lasts ${span(ttl)}.`)],
       effects: [
-        `Whoever holds it can join a node${expiration && ` until ${expiration}`}. Usages: ${usages.join(', ')}. Groups: ${groups.join(', ') || 'none'}.`,
+        `Whoever holds it can ${canJoin(usages) ? 'join a node' : `use it for ${usages[0]} only`}${expiration && ` until ${expiration}`}. Usages: ${usages.join(', ')}. Groups: ${groups.join(', ') || 'none'}.`,
         'It is shown once, and gatehouse does not keep it.',
       ],
     });

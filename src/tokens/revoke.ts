@@ -9,7 +9,7 @@ import {TOKEN_PREFIX} from '../model/project.ts';
 import {lacks, type Query} from '../model/query.ts';
 import {keyOf} from '../model/ref.ts';
 import {itemsOf, type State} from '../model/state.ts';
-import {authenticates, hasExpired, TOKEN_ID, tokenKey} from '../model/token-rules.ts';
+import {authenticates, hasExpired, TOKEN_ID, tokenIdOfUser, tokenKey} from '../model/token-rules.ts';
 import {SECOND, since} from '../text/time.ts';
 import {count, didYouMean} from '../text/words.ts';
 import {requestSummary, requestsBy, validity} from './history.ts';
@@ -48,6 +48,8 @@ function stopping(csr: Csr): Step[] {
   return when(stateOf(csr) === 'pending', {...decision('deny', csr, 'Its bootstrap token was revoked'), ...followUp});
 }
 
+const requested = (csr: Csr): string => `Token ${tokenIdOfUser(csr.username)} requested ${requestSummary(csr)}`;
+
 const survivors = (csrs: Csr[]): string[] =>
   csrs
     .filter(csr => csr.certificate)
@@ -56,15 +58,14 @@ const survivors = (csrs: Csr[]): string[] =>
     );
 
 /** The tokens go first, whatever happens to their requests: a pending one could otherwise still be issued later. */
-function revocation(title: string, tokens: TokenSecret[], state: State, now: number, refusals: string[] = []): Plan {
-  const made = unique(tokens.map(idOf)).flatMap(id => requestsBy(id, state));
+function revocation(title: string, tokens: TokenSecret[], state: State, now: number, gone: string[] = []): Plan {
+  const made = unique([...tokens.map(idOf), ...gone]).flatMap(id => requestsBy(id, state));
   const working = tokens.some(token => authenticates(token, now));
   return plan(title, {
     steps: [
       ...tokens.map(token => deletion('Secret', token, `delete token ${idOf(token)} (${tokenState(token, now)})`)),
       ...made.flatMap(stopping),
     ],
-    refusals,
     warnings: [
       ...tokens.filter(isUploadCerts).map(token => `${idOf(token)}: ${UPLOAD_CERTS_WARNING}.`),
       ...when(
@@ -73,8 +74,9 @@ function revocation(title: string, tokens: TokenSecret[], state: State, now: num
       ),
     ],
     effects: [
-      `The Secret is deleted, and no node can join with ${tokens.length === 1 ? 'it' : 'them'} again.`,
-      ...made.map(csr => `It requested ${requestSummary(csr)}`),
+      ...when(tokens.length > 0, `No node can join with ${tokens.length === 1 ? 'this token' : 'these tokens'} again.`),
+      ...gone.map(id => `Token ${id} is gone already, but its waiting requests could still be issued.`),
+      ...made.map(requested),
     ],
     afterwards: [
       ...survivors(made),
@@ -104,8 +106,16 @@ export const revokePlan = (wanted: readonly string[]): Query<Plan> => ({
         ? 'bootstrap tokens could not be read: you may not list secrets in kube-system'
         : `there is no token ${TOKEN_ID.test(id) ? id : 'by that name'}${didYouMean(id, all.map(idOf))}`;
     const tokens = unique(wanted.flatMap(id => find(id) ?? []));
-    const title = `Revoke ${tokens.length === 1 && tokens[0] ? `token ${idOf(tokens[0])}` : count(tokens.length, 'token')}`;
-    return revocation(title, tokens, state, now, wanted.filter(id => !find(id)).map(absence));
+    const absent = unique(wanted.filter(id => !find(id)));
+    const gone = absent.filter(
+      id => !lacks(state, ['bootstrapTokens']) && requestsBy(id, state).flatMap(stopping).length > 0,
+    );
+    const ids = [...tokens.map(idOf), ...gone];
+    const title = `Revoke ${ids.length === 1 ? `token ${ids[0]}` : count(ids.length, 'token')}`;
+    return {
+      ...revocation(title, tokens, state, now, gone),
+      refusals: absent.filter(id => !gone.includes(id)).map(absence),
+    };
   },
 });
 
@@ -128,7 +138,7 @@ export function secondLookPlan(outcomes: readonly Outcome[], before: State): Que
         : `No request was made meanwhile by ${ids.join(', ')}, and cached access has ended.`;
       return plan(`Second look at ${ids.join(', ')}: ${count(late.length, 'request')} made meanwhile`, {
         steps: late.flatMap(stopping),
-        effects: late.map(csr => `It requested ${requestSummary(csr)}`),
+        effects: late.map(requested),
         afterwards: late.length === 0 ? [allClear] : survivors(late),
       });
     },
@@ -146,6 +156,7 @@ export const pruneTokensPlan = ({olderThan, unsafe}: {olderThan?: number; unsafe
         (unsafe && neverExpires(token)) ||
         (olderThan !== undefined && since(token.created, now) > olderThan),
     );
+    const kept = itemsOf(state.bootstrapTokens).filter(token => !tokens.includes(token));
     const pruning = revocation(`Prune ${count(tokens.length, 'token')}`, tokens, state, now);
     const working = tokens.filter(token => authenticates(token, now)).length;
     return {
@@ -153,6 +164,13 @@ export const pruneTokensPlan = ({olderThan, unsafe}: {olderThan?: number; unsafe
       warnings: [
         ...when(working, `${count(working, 'of them still works', 'of them still work')}.`),
         ...pruning.warnings,
+      ],
+      afterwards: [
+        ...pruning.afterwards,
+        ...when(
+          !unsafe && kept.some(token => neverExpires(token) && authenticates(token, now)),
+          'Tokens that never expire are kept; --unsafe takes them too.',
+        ),
       ],
     };
   },

@@ -2,7 +2,7 @@ import {type Finding, oneCause, type Rule, type Severity} from '../model/finding
 import type {TokenSecret} from '../model/objects.ts';
 import {refTo} from '../model/ref.ts';
 import {itemsOf} from '../model/state.ts';
-import {authenticates, readToken} from '../model/token-rules.ts';
+import {authenticates, readToken, TOKEN_ID} from '../model/token-rules.ts';
 import {shellCommand} from '../text/safe.ts';
 import {span} from '../text/time.ts';
 import {count} from '../text/words.ts';
@@ -16,7 +16,7 @@ const about = (token: TokenSecret, severity: Severity, message: string): Finding
     `groups: ${readToken(token).groups.join(', ')}`,
     ...(token.description ? [`description: ${token.description}`] : []),
   ],
-  fix: shellCommand(['gatehouse', 'tokens', 'revoke', token.name]),
+  fix: shellCommand(['gatehouse', 'tokens', 'revoke', TOKEN_ID.test(idOf(token)) ? idOf(token) : token.name]),
 });
 
 const rule = (id: string, title: string, find: (tokens: TokenSecret[], now: number) => Finding[]): Rule => ({

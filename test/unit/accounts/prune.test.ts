@@ -1,0 +1,43 @@
+import {expect, test} from 'vitest';
+import {pruneSecretsPlan} from '../../../src/accounts/plans.ts';
+import {ask} from '../../../src/model/query.ts';
+import type {State} from '../../../src/model/state.ts';
+import {DAY} from '../../../src/text/time.ts';
+import * as make from '../../support/objects.ts';
+
+const NOW = Date.parse('2030-01-31T12:00:00Z');
+const tracking = (since: string) =>
+  make.configMap('kube-system/kube-apiserver-legacy-service-account-token-tracking', {since});
+const pruned = (state: State) => ask(pruneSecretsPlan(30 * DAY), state, NOW).value.steps.map(({target}) => target.name);
+
+function token(created: string, lastUsed?: string) {
+  const secret = make.accountToken(
+    'ci/token',
+    'app',
+    lastUsed ? {'kubernetes.io/legacy-token-last-used': lastUsed} : {},
+  );
+  return {...secret, metadata: {...secret.metadata, creationTimestamp: `${created}T00:00:00Z`}};
+}
+
+test.each([
+  ['last used before the period', '2028-01-01', token('2020-01-01', '2029-12-31'), true],
+  ['last used on the day that the period began', '2028-01-01', token('2020-01-01', '2030-01-01'), false],
+  ['never used in long tracking', '2028-01-01', token('2020-01-01'), true],
+  ['never used in short tracking', '2030-01-20', token('2020-01-01'), false],
+  ['never used, but new', '2028-01-01', token('2030-01-20'), false],
+  ['with an unreadable label', '2028-01-01', token('2020-01-01', 'never'), false],
+  ['with no tracking', undefined, token('2020-01-01', '2021-01-01'), false],
+])('a token %s', (_, since, secret, goes) => {
+  expect(pruned(make.stateWith(secret, since ? tracking(since) : []))).toEqual(goes ? ['token'] : []);
+});
+
+test('nothing goes while it is unknown what pods mount', () => {
+  const state = make.stateWith(token('2020-01-01'), tracking('2028-01-01'));
+  expect(pruned({...state, pods: {items: new Map(), coverage: {is: 'forbidden', why: ''}}})).toEqual([]);
+});
+
+test('the token behind an OpenShift dockercfg stays', () => {
+  const metadata = {annotations: {'openshift.io/token-secret.name': 'token'}};
+  const dockercfg = make.secret('ci/dockercfg', {}, {type: 'kubernetes.io/dockercfg', metadata});
+  expect(pruned(make.stateWith(token('2020-01-01'), tracking('2028-01-01'), dockercfg))).toEqual([]);
+});

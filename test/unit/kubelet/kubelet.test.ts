@@ -1,0 +1,41 @@
+import {expect, test} from 'vitest';
+import {kubeletApi} from '../../../src/kubelet/api-map.ts';
+import {EXPOSURES} from '../../../src/kubelet/exposure.ts';
+import {sliceOf} from '../../../src/model/state.ts';
+import {stateWith} from '../../support/objects.ts';
+
+const HARDENED = {
+  anonymous: false,
+  authorizationMode: 'Webhook',
+  webhookAuthentication: true,
+  clientCA: '/ca.crt',
+  readOnlyPort: 0,
+  rotateCertificates: true,
+  serverTLSBootstrap: true,
+  tlsCertFile: null,
+};
+
+test.each([
+  [{}, []],
+  [{anonymous: true}, ['medium kubelet-anonymous']],
+  [{authorizationMode: 'AlwaysAllow'}, ['high kubelet-always-allow']],
+  [{serverTLSBootstrap: false}, ['low kubelet-self-signed']],
+  [{serverTLSBootstrap: false, tlsCertFile: '/etc/tls/node.crt'}, []],
+])('%j exposes %j', (change, expected) => {
+  const found = EXPOSURES.flatMap(({id, severity}) => {
+    const level = severity({...HARDENED, ...change});
+    return level ? `${level} ${id}` : [];
+  });
+  expect(found).toEqual(expected);
+});
+
+test.each([
+  ['v1.32.0', '/pods', ['nodes/proxy']],
+  ['v1.33.0', '/pods', ['nodes/proxy', 'nodes/pods']],
+  ['v1.33.0', '/metrics', ['nodes/metrics']],
+  ['v1.33.0', '/flagz', ['nodes/configz']],
+  ['v1.33.0', '/exec', ['nodes/proxy']],
+])('in %s, %s is guarded by %j', (gitVersion, path, guards) => {
+  const api = kubeletApi({...stateWith(), version: sliceOf([{name: 'server', gitVersion}])});
+  expect(api.filter(({paths}) => paths.includes(path)).map(({subresource}) => subresource)).toEqual(guards);
+});
