@@ -52,8 +52,7 @@ export class Controller implements Ui {
     return this.answers.get(this.frame.screen);
   }
 
-  /** The open list's rows as shown, and the position of the selected one: -1 when it has gone while in detail. */
-  get list(): {rows: unknown[]; position: number} {
+  get list(): Ui['list'] {
     const {frame} = this;
     const value = this.live?.answer?.value;
     if (!isList(frame.screen) || !value) return {rows: [], position: -1};

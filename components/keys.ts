@@ -1,132 +1,17 @@
-// The keys of every list, and of the whole UI. A pane's own keys live with the pane.
+// The keys that work everywhere, and help for all keys. A pane's own keys live with the pane.
 import {diffListing} from '../src/audit/diff.ts';
 import {pathsListing} from '../src/escalation/paths.ts';
 import {whoami, whoamiLines} from '../src/identity/whoami.ts';
-import {Failure} from '../src/model/failure.ts';
 import {PANE_IDS} from '../src/model/panes.ts';
-import {isObjectKind, refText} from '../src/model/ref.ts';
 import {whyNoWrites} from '../src/model/session.ts';
 import {section} from '../src/text/blocks.ts';
 import {bold, dim, type Line} from '../src/text/line.ts';
-import type {RowFormat} from '../src/text/listing.ts';
-import {yamlLines} from '../src/text/yaml.ts';
 import {askWhoCan, explain, SUBJECT_KEYS} from './access-screens.ts';
-import type {Frame, Navigation} from './navigation.ts';
+import {LIST_KEYS, MOVE_KEYS} from './list-keys.ts';
 import {fixedText, isList, type KeyBinding, type KeyContext, type Ui} from './screen.ts';
 
-/** What the shared keys see of the controller, beyond what panes do. */
-export type Shell = Ui & {frame: Frame; navigation: Navigation; list: {rows: unknown[]; position: number}};
-
-const shell = (ui: Ui): Shell => ui as Shell;
-const formatOf = (ui: Ui): RowFormat<unknown> | undefined => [shell(ui).frame.screen].find(isList)?.listing.format;
-const change = (ui: Ui, frame: Partial<Frame>): void => ui.go({to: 'change', frame});
-const noRow = ({row}: KeyContext<unknown>): string | undefined =>
-  row === undefined ? 'no row is selected' : undefined;
-const inDetail = ({ui}: KeyContext<unknown>): string | undefined =>
-  shell(ui).frame.inDetail ? 'go back to the list first' : undefined;
-
-function startFilter(ui: Ui): void {
-  const apply = (typed: string): void =>
-    change(ui, {
-      filter: (formatOf(ui)?.filterFor?.(typed.trim()) ?? typed).slice(0, 200),
-      selected: undefined,
-      position: 0,
-      inDetail: false,
-    });
-  ui.prompt({
-    label: '/',
-    example: 'a few letters, a pasted token, or an API error',
-    onChange: apply,
-    onCancel: () => change(ui, {filter: ''}),
-    onSubmit: typed => (typed ? explain(ui, typed, 'report') : apply('')),
-  });
-}
-
-function sortNext(ui: Ui): void {
-  const titles =
-    formatOf(ui)
-      ?.columns.filter(({priority}) => priority < 3)
-      .map(({title}) => title) ?? [];
-  const title = titles[titles.indexOf(shell(ui).frame.sorting?.title ?? '') + 1];
-  change(ui, {sorting: title === undefined ? undefined : {title, descending: false}});
-}
-
-function mark(ui: Ui, rows: unknown[]): void {
-  const ids = rows.map(row => formatOf(ui)?.id(row) ?? '');
-  const marks = new Set(shell(ui).frame.marks);
-  const unmarking = ids.every(id => marks.has(id));
-  for (const id of ids) marks[unmarking ? 'delete' : 'add'](id);
-  change(ui, {marks});
-}
-
-async function showYaml({ui, row}: KeyContext<unknown>): Promise<void> {
-  const format = formatOf(ui);
-  const ref = format?.ref?.(row);
-  const {server} = ui.session;
-  if (!ref || !server || !isObjectKind(ref.kind))
-    return ui.open(
-      fixedText('yaml of this row', yamlLines(JSON.parse(JSON.stringify(format?.item?.(row) ?? ref ?? null)))),
-    );
-  const found = await ui.wait(
-    'Reading',
-    server.object({...ref, kind: ref.kind}).then(object => ({object})),
-  );
-  if (found && !found.object) throw new Failure(`${refText(ref)} does not exist`);
-  if (found) ui.open(fixedText(`yaml of ${ref.name}, secrets removed`, yamlLines(found.object)));
-}
-
-const showDetail = ({ui, row}: KeyContext<unknown>): void =>
-  change(ui, {inDetail: true, scroll: 0, selected: formatOf(ui)?.id(row)});
-
-export const LIST_KEYS: KeyBinding[] = [
-  {
-    keys: ['enter'],
-    label: 'Open or follow the row',
-    hint: 'open',
-    whyNot: context =>
-      noRow(context) ?? ([shell(context.ui).frame.screen].find(isList)?.follow ? undefined : inDetail(context)),
-    run(context) {
-      const follow = [shell(context.ui).frame.screen].find(isList)?.follow;
-      return follow ? follow(context.row, context.ui) : showDetail(context);
-    },
-  },
-  {keys: ['d'], label: 'Details', whyNot: noRow, run: showDetail},
-  {keys: ['/'], label: 'Fuzzy filter', hint: 'filter', run: ({ui}) => startFilter(ui)},
-  {keys: ['s'], label: 'Sort by the next column', whyNot: inDetail, run: ({ui}) => sortNext(ui)},
-  {
-    keys: ['o'],
-    label: 'Reverse the sort',
-    whyNot: ({ui}) => (shell(ui).frame.sorting ? undefined : 'sort with s first'),
-    run: ({ui}) =>
-      change(ui, {
-        sorting: {title: shell(ui).frame.sorting?.title ?? '', descending: !shell(ui).frame.sorting?.descending},
-      }),
-  },
-  {
-    keys: ['space'],
-    label: 'Mark the row, for a bulk action',
-    whyNot: context => noRow(context) ?? inDetail(context),
-    run: ({ui, row}) => mark(ui, [row]),
-  },
-  {keys: ['*'], label: 'Mark every row shown', whyNot: inDetail, run: ({ui}) => mark(ui, shell(ui).list.rows)},
-  {keys: ['y'], label: 'YAML, with secrets removed', whyNot: noRow, run: showYaml},
-  {
-    keys: ['c'],
-    label: 'Copy the name',
-    whyNot: noRow,
-    run({ui, row}) {
-      const name = formatOf(ui)?.ref?.(row)?.name ?? formatOf(ui)?.id(row) ?? '';
-      ui.host.copy(name);
-      ui.tell([`Copied ${name}, if this terminal allows it.`]);
-    },
-  },
-];
-
 function cyclePane(ui: Ui, by: number): void {
-  ui.go({
-    to: 'pane',
-    pane: PANE_IDS.at((PANE_IDS.indexOf(shell(ui).navigation.pane) + by) % PANE_IDS.length) ?? 'overview',
-  });
+  ui.go({to: 'pane', pane: PANE_IDS.at((PANE_IDS.indexOf(ui.navigation.pane) + by) % PANE_IDS.length) ?? 'overview'});
 }
 
 async function compareWith(ui: Ui, path: string): Promise<void> {
@@ -241,16 +126,15 @@ export const GLOBAL_KEYS: KeyBinding[] = [
   {
     keys: ['?'],
     label: 'Help',
-    run: ({ui}) =>
-      shell(ui).frame.screen.title === 'help' ? ui.go({to: 'back'}) : ui.open(fixedText('help', helpLines(shell(ui)))),
+    run: ({ui}) => (ui.frame.screen.title === 'help' ? ui.go({to: 'back'}) : ui.open(fixedText('help', helpLines(ui)))),
   },
   {keys: ['q'], label: 'Quit; so does Ctrl-C', run: ({ui}) => ui.host.quit()},
 ];
 
-const ownKeys = ({frame: {screen}, host}: Shell): KeyBinding[] =>
+const ownKeys = ({frame: {screen}, host}: Ui): KeyBinding[] =>
   isList(screen) ? (screen.keys ?? []).filter(({demoOnly}) => !demoOnly || host.practice) : [];
 
-export const bindingsFor = (ui: Shell): KeyBinding[] => [
+export const bindingsFor = (ui: Ui): KeyBinding[] => [
   ...ownKeys(ui),
   ...(isList(ui.frame.screen) ? LIST_KEYS : []),
   ...GLOBAL_KEYS,
@@ -270,13 +154,7 @@ const KEY_NAMES: Record<string, string> = {
 export const keyText = ({keys}: Pick<KeyBinding, 'keys'>): string =>
   keys.length > 2 ? `${keys[0]}-${keys.at(-1)}` : keys.map(key => KEY_NAMES[key] ?? key).join(' ');
 
-export const MOVE_KEYS = [
-  {keys: ['↑ ↓ j k'], label: 'Move by a row'},
-  {keys: ['PgUp PgDn'], label: 'Move by a page'},
-  {keys: ['g G'], label: 'Go to the first or the last row'},
-];
-
-function helpLines(ui: Shell): Line[] {
+function helpLines(ui: Ui): Line[] {
   const lines = (bindings: Pick<KeyBinding, 'keys' | 'label'>[]): Line[] =>
     bindings.map(binding => [bold(`${keyText(binding)} `.padEnd(14)), binding.label]);
   return [

@@ -11,7 +11,7 @@ import type {Session} from '../src/model/session.ts';
 import type {State} from '../src/model/state.ts';
 import type {Line} from '../src/text/line.ts';
 import type {Listing} from '../src/text/listing.ts';
-import type {Move} from './navigation.ts';
+import type {Frame, Move, Navigation} from './navigation.ts';
 
 /** `rows` is the marked rows, or else the selected one. */
 export type KeyContext<R> = {ui: Ui; row: R | undefined; rows: R[]};
@@ -82,6 +82,10 @@ export type Ui = {
   readonly host: Host;
   readonly session: Session;
   readonly namespace: string | undefined;
+  readonly navigation: Navigation;
+  readonly frame: Frame;
+  /** The open list's rows as shown, and the position of the selected one: -1 when it has gone while in detail. */
+  readonly list: {rows: unknown[]; position: number};
   /** Each kind as it was when first read. */
   opening(current: State): Moment;
   go(move: Move): void;

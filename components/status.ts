@@ -35,8 +35,8 @@ export function titleLine(ui: Controller, columns: number): Line {
     ...when(frame.filter, `  /${frame.filter}`),
     ...when(frame.marks.size > 0, bold(`  ${frame.marks.size} marked`)),
     ...when(trouble.length > 0, warn(`  incomplete (${trouble.join(', ')})`)),
-    ...when(loading.length > 0, dim(`  loading ${resources(loading)}`)),
-    ...when(loading.length === 0 && live?.updating, dim('  updating')),
+    ...when(live?.answer && !live.settled, dim(`  loading ${resources(loading)}`)),
+    ...when(live?.settled && live.updating, dim('  updating')),
   ];
   const trail = navigation.stacks[navigation.pane].slice(-2).map(({screen}) => screen.title);
   const title = [

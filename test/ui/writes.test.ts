@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import {describe, expect, it} from 'vitest';
 import {MOVES} from '../../components/dialog.ts';
-import {GLOBAL_KEYS, LIST_KEYS} from '../../components/keys.ts';
+import {GLOBAL_KEYS} from '../../components/keys.ts';
+import {LIST_KEYS} from '../../components/list-keys.ts';
 import {PANES} from '../../components/panes/index.ts';
 import {right} from '../../src/model/access.ts';
 import {memorySession, NOW, openUi} from '../support/ui.ts';
