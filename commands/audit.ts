@@ -1,9 +1,10 @@
 import pMap from 'p-map';
 import manifest from '../package.json' with {type: 'json'};
-import {acceptedFileFor} from '../src/audit/accepted.ts';
+import {type Acceptance, acceptedFileFor} from '../src/audit/accepted.ts';
 import {type AuditRows, auditListing, findingFormat, findingItem} from '../src/audit/listing.ts';
 import {markdown, type Report, sarif} from '../src/audit/reports.ts';
 import {loadKubeconfig} from '../src/cluster/kubeconfig.ts';
+import {when} from '../src/model/collections.ts';
 import {Failure} from '../src/model/failure.ts';
 import {type Severity, severityRank} from '../src/model/finding.ts';
 import {incompleteOf} from '../src/model/query.ts';
@@ -39,8 +40,11 @@ const unreachable = (context: string, reason: string): Report => ({
 });
 
 function textOf(invocation: Invocation, {context, rows, incomplete}: Report, titled: boolean): Line[] {
-  const none =
-    incomplete.length > 0 ? warn('No findings in what could be read, which is not everything.') : dim('No findings.');
+  const failure = incomplete.find(({resource}) => resource === 'cluster');
+  const partly = failure
+    ? `Could not be audited: ${failure.reason}`
+    : 'No findings in what could be read, which is not everything.';
+  const none = incomplete.length > 0 ? warn(partly) : dim('No findings.');
   return [
     ...(titled ? [[bold(context)]] : []),
     ...(rows.length > 0 ? tableOf(invocation, findingFormat, rows, 0) : [[none]]),
@@ -48,18 +52,26 @@ function textOf(invocation: Invocation, {context, rows, incomplete}: Report, tit
   ];
 }
 
-function documentFor(output: string | undefined, reports: Report[]): string | undefined {
+/** The entries that are still of use, with their reasons, and one for each open finding. */
+function renewedAccepted(reports: Report[], entries: Acceptance[]): object {
+  const isStale = ({rule, object}: Acceptance): boolean =>
+    reports.every(({sifted}) => sifted.stale.some(entry => entry.rule === rule && entry.object === object));
+  return acceptedFileFor(
+    reports.flatMap(({rows}) => rows),
+    entries.filter(entry => !isStale(entry)),
+  );
+}
+
+function documentFor(output: string | undefined, reports: Report[], accepted: Acceptance[]): string | undefined {
   if (output === 'sarif') return `${safeJson(sarif(reports, manifest.version))}\n`;
-  if (output === 'accepted') return yamlText(acceptedFileFor(reports.flatMap(({rows}) => rows)));
+  if (output === 'accepted') return yamlText(renewedAccepted(reports, accepted));
   return output === 'markdown' ? reports.map(markdown).join('\n') : undefined;
 }
 
 const audit: Handler = async invocation => {
   const {kubelets, accepted: acceptedFile, namespace, output, 'fail-on': failOn = 'high'} = invocation.flags;
-  const listing = auditListing({
-    kubelets,
-    accepted: acceptedFile === undefined ? [] : (await import('./accepted-file.ts')).readAccepted(acceptedFile),
-  });
+  const accepted = acceptedFile === undefined ? [] : (await import('./accepted-file.ts')).readAccepted(acceptedFile);
+  const listing = auditListing({kubelets, accepted});
   const contexts = contextsIn(invocation);
 
   async function auditOne(context?: string): Promise<Report> {
@@ -84,7 +96,7 @@ const audit: Handler = async invocation => {
   const reports = contexts ? await pMap(contexts, auditEach, {concurrency: CLUSTERS_AT_ONCE}) : [await auditOne()];
   const gather = <T extends object>(part: (report: Report) => T[]): T[] =>
     reports.flatMap(report => part(report).map(entry => (contexts ? {...entry, context: report.context} : entry)));
-  const document = documentFor(output, reports);
+  const document = documentFor(output, reports, accepted);
   if (document) printEscaped(invocation, document);
   const code = await emit(invocation, {
     items: () => gather(({rows}) => rows.map(findingItem)),
@@ -96,9 +108,14 @@ const audit: Handler = async invocation => {
       stale: gather(({sifted}) => sifted.stale),
     },
     lines: () => (document ? [] : reports.flatMap(report => textOf(invocation, report, contexts !== undefined))),
-    notes: reports.flatMap(({notes = [], context}) =>
-      notes.map(note => (contexts ? [dim(`${context}: `), ...note] : note)),
-    ),
+    notes: [
+      ...reports.flatMap(({notes = [], context}) =>
+        notes.map(note => (contexts ? [dim(`${context}: `), ...note] : note)),
+      ),
+      ...when((output ?? 'table') === 'table' && reports.some(({rows}) => rows.length > 0), [
+        dim('-o wide adds each fix, and -o yaml the evidence.'),
+      ]),
+    ],
     incomplete: gather(({incomplete, context}) =>
       incomplete.map(gap => (contexts ? {...gap, reason: `${context}: ${gap.reason}`} : gap)),
     ),

@@ -39,7 +39,12 @@ export function celValue(value: unknown): unknown {
   return Object.defineProperties({}, Object.fromEntries(fields));
 }
 
-const compiled = perObject((condition: MatchCondition) => lazy(() => environment().parse(condition.expression)));
+/** The library matches with JavaScript's regular expressions, which read these parts of RE2 as something else. */
+const RE2_ONLY = /matches\s*\(.*(\[:\^?[a-z]+:\]|\\[pPAzQC]|\\x\{)/s;
+
+const compiled = perObject(({expression}: MatchCondition) =>
+  lazy(() => (RE2_ONLY.test(expression) ? unknown('RE2') : environment().parse(expression))),
+);
 
 function conditionFit(condition: MatchCondition, variables: Variables): Fit {
   try {

@@ -8,7 +8,7 @@ import {failOpenCommand, problemsOf} from './problems.ts';
 
 export type HookError = {name: string; cause: string; meaning: string; fix: string; hooks: Hook[]};
 
-const NAMES = /(?:failed calling webhook|admission webhook) \\?"([^"\\]+)\\?"|AdmissionPolicy '([^']+)'/;
+const NAMES = /(?:failed\s+calling|admission)\s+webhook\s+\\*"([^"\\]+)\\*"|AdmissionPolicy\s+'([^']+)'/;
 
 const CAUSES: [cause: string, pattern: RegExp, meaning: string, fix: string][] = [
   [
@@ -49,7 +49,7 @@ const CAUSES: [cause: string, pattern: RegExp, meaning: string, fix: string][] =
   ],
   [
     'no-service',
-    /service \\?"[^"]+" not found/,
+    /service \\*"[^"]+" not found/,
     'Its Service does not exist.',
     'bring the Service back, or delete the configuration if its operator is gone',
   ],
@@ -58,6 +58,12 @@ const CAUSES: [cause: string, pattern: RegExp, meaning: string, fix: string][] =
     /no service port/,
     'Its Service has no such port.',
     "set clientConfig.service.port to the Service's port",
+  ],
+  [
+    'headless',
+    /ClusterIP \\*"None/,
+    'Its Service is headless, and this API server calls a Service by its cluster IP.',
+    'recreate the Service with a cluster IP',
   ],
   ['no-endpoints', /no endpoints available/, 'Its Service has no ready endpoints.', 'get its pods running'],
   [
@@ -72,6 +78,12 @@ const CAUSES: [cause: string, pattern: RegExp, meaning: string, fix: string][] =
     'It did not answer before its timeout: it is overloaded, or a firewall drops the call.',
     'check its pods, and that the control plane may reach their port',
   ],
+  [
+    'bad-reply',
+    /received invalid webhook response|could not find the requested resource|couldn't get version\/kind/,
+    'Something answers at its address, but not with an AdmissionReview: the path or port is wrong, or it is faulty.',
+    "compare clientConfig's path and port with what it serves, and read its logs",
+  ],
 ];
 
 export const hookNameIn = (text: string): string | undefined => NAMES.exec(text)?.slice(1).find(Boolean);
@@ -80,6 +92,14 @@ function expectedSan(hook: Hook | undefined): string {
   if (!hook || hook.type === 'policy') return 'NAME.NAMESPACE.svc';
   const {service, url = ''} = hook.webhook;
   return service ? `${service.name}.${service.namespace}.svc` : URL.canParse(url) ? new URL(url).hostname : url;
+}
+
+/** A mutating and a validating hook often share a name; a failed call quotes the URL that tells them apart. */
+function isCalledIn(said: string, hook: Hook): boolean {
+  if (hook.type === 'policy') return false;
+  const {service, url} = hook.webhook;
+  const address = service ? `https://${expectedSan(hook)}:${service.port}${service.path}` : url;
+  return [`${address}?timeout`, `${address}/?timeout`].some(quoted => said.includes(quoted));
 }
 
 /** For text in which `hookNameIn` finds a name. */
@@ -92,7 +112,9 @@ export function readHookError(text: string, state: State): HookError {
     'The call to it failed, for the reason at the end of the error.',
     'read its logs',
   ];
-  const hooks = hooksOf(state).filter(hook => hook.name === name);
+  const named = hooksOf(state).filter(hook => hook.name === name);
+  const called = named.filter(hook => isCalledIn(said, hook));
+  const hooks = called.length > 0 ? called : named;
   return {name, cause, meaning, fix: fix.replace('%s', () => expectedSan(hooks[0])), hooks};
 }
 
@@ -106,7 +128,7 @@ export function hookErrorLines({name, cause, meaning, fix, hooks}: HookError, st
         'no configuration that can be read now',
       cause: meaning,
       fix,
-      meanwhile: blocking && cause !== 'denial' ? failOpenCommand(blocking) : undefined,
+      meanwhile: blocking && cause !== 'denial' ? failOpenCommand(blocking, state) : undefined,
     }),
     ...bullets(
       hooks.flatMap(hook =>

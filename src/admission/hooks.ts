@@ -87,6 +87,12 @@ export const hooksOf = (state: State): Hook[] => [
   ...webhooksIn(state.validatingWebhooks, 'validating'),
 ];
 
+/** What `fail-open` and `restore` take for this hook alone: its path, unless one of the other phase has the same. */
+export function hookAddress(hook: Hook, state: State): string {
+  const others = hook.phase === 'mutating' ? state.validatingWebhooks : state.mutatingWebhooks;
+  return others.items.get(hook.ref.name)?.webhooks.some(({name}) => name === hook.name) ? hookId(hook) : hookPath(hook);
+}
+
 export function targetOf(hook: Hook): string {
   if (hook.type === 'policy') return 'in the API server';
   const {service, url = ''} = hook.webhook;

@@ -16,7 +16,8 @@ import {caExpiry, HEALTH_KINDS, type Problem, problemsOf} from './problems.ts';
 export type HookRow = {
   hook: Hook;
   problems: Problem[];
-  metrics?: HookMetrics /** Its Service could not be looked at. */;
+  metrics?: HookMetrics;
+  /** Its Service could not be looked at. */
   unchecked: boolean;
 };
 
@@ -65,15 +66,18 @@ export const HOOK_COLUMNS = {
   policy: {title: 'FAILURE', priority: 1, cell: ({hook}) => hook.failurePolicy},
 } satisfies Record<string, Column<HookRow>>;
 
+const problemLines = (problems: Problem[]): Line[] =>
+  problems.flatMap(({severity, message, fix}): Line[] => [
+    ['! ', severitySpan(severity), `: ${message}`],
+    [dim('  fix: '), fix],
+  ]);
+
 function detail(row: HookRow, now: number): Line[] {
   const {hook, problems, metrics} = row;
   const webhook = webhookOf(row);
   const expiry = webhook && caExpiry(webhook);
   return [
-    ...problems.flatMap(({severity, message, fix}): Line[] => [
-      ['! ', severitySpan(severity), `: ${message}`],
-      [dim('  fix: '), fix],
-    ]),
+    ...problemLines(problems),
     ...fields({
       hook: `${hook.name} in ${hook.ref.kind}/${hook.ref.name}`,
       target: targetOf(hook),
@@ -151,6 +155,15 @@ const orphanNotes = (bindings: State['validatingPolicyBindings'], policies: Stat
     when(isMissing(policies, {name: policy}), [
       warn(`Policy binding ${name} names policy ${policy}, which does not exist, so it checks nothing.`),
     ]),
+  );
+
+/** For under the table, which has no room for them: each problem that matters, whole and with its fix. */
+export const fixLines = (rows: HookRow[], withLow: boolean): Line[] =>
+  rows.flatMap(({hook, problems}) =>
+    section(
+      `${hookPath(hook)} (${hook.type})`,
+      problemLines(problems.filter(({severity}) => withLow || severity !== 'low')),
+    ),
   );
 
 /** The worst come first. */

@@ -70,7 +70,7 @@ export async function matchListing(
   typed: Typed & {labels?: Labels},
   skipped: boolean,
 ): Promise<Listing<MatchRow>> {
-  const {subresource, namespace, labels} = typed;
+  const {subresource, namespace} = typed;
   const operation = operationOf(typed.verb, subresource);
   const {typeText, name: objectName} = splitTarget(typed.target);
   const resolved = resolveType(await session.load(['discovery']), typeText);
@@ -81,21 +81,24 @@ export async function matchListing(
   const found = findable
     ? await session.server?.object({path: apiPath({...served, version}, at)}).catch(() => undefined)
     : undefined;
+  // A snapshot has no whole objects, but it does have each namespace's labels.
+  const labels =
+    typed.labels ??
+    (found && (found.metadata.labels ?? {})) ??
+    (served.name === 'namespaces' && objectName
+      ? (await session.load(['namespaces'])).namespaces.items.get(objectName)?.labels
+      : undefined);
   // For a create, an object of that name is the best guess at what is being sent.
-  const attempt = operation && {
-    operation,
-    type: served,
-    version,
-    subresource,
-    ...at,
-    existing: found,
-    labels: labels ?? (found && (found.metadata.labels ?? {})),
-  };
+  const attempt = operation && {operation, type: served, version, subresource, ...at, existing: found, labels};
   const notes = [
     ...resolved.notes,
     ...when(!operation, 'Reads never reach admission.'),
     ...when(
-      objectName && operation && !found && !labels,
+      objectName && !subresource && served.subresources.includes(objectName),
+      `"${objectName}" is taken as an object's name; for the subresource, use --subresource ${objectName}`,
+    ),
+    ...when(
+      objectName && operation && !labels,
       `${typed.target} could not be looked up, so its labels are unknown; give them with --labels`,
     ),
   ];

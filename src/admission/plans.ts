@@ -6,7 +6,7 @@ import {lacks, type Query} from '../model/query.ts';
 import type {State} from '../model/state.ts';
 import {shellCommand} from '../text/safe.ts';
 import {didYouMean} from '../text/words.ts';
-import {hookId, hookPath, WEBHOOK_KINDS, type WebhookEntry, webhooksOf} from './hooks.ts';
+import {hookAddress, hookId, hookPath, WEBHOOK_KINDS, type WebhookEntry, webhooksOf} from './hooks.ts';
 import {faultsOf, HEALTH_KINDS} from './problems.ts';
 import {reachText} from './reach.ts';
 
@@ -70,10 +70,11 @@ export const failOpenPlan = (wanted: string): Query<Plan> => ({
     const [hook] = closed;
     const title = `Fail open ${hook ? hookPath(hook) : wanted}`;
     if (!hook) return plan(title, {refusals: hooks.length > 0 ? [`${wanted} already fails open`] : refusals});
-    const label = new Set(closed.map(hookPath)).size === closed.length ? hookPath : hookId;
     if (closed.length > 1)
       return plan(title, {
-        refusals: [`${wanted} has several fail-closed hooks; name one of ${closed.map(label).join(', ')}`],
+        refusals: [
+          `${wanted} has several fail-closed hooks; name one of ${closed.map(each => hookAddress(each, state)).join(', ')}`,
+        ],
       });
     return plan(title, {
       steps: stepsFor(closed, 'Ignore'),
@@ -83,7 +84,7 @@ export const failOpenPlan = (wanted: string): Query<Plan> => ({
       effects: ['A failed call no longer blocks a request. A denial still does, and a timeout still delays it.'],
       afterwards: [
         'An operator or GitOps tool that owns it may set it back.',
-        `It stays flagged until: ${shellCommand(['gatehouse', 'webhooks', 'restore', hookPath(hook)])}`,
+        `It stays flagged until: ${shellCommand(['gatehouse', 'webhooks', 'restore', hookAddress(hook, state)])}`,
       ],
     });
   },

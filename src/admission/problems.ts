@@ -1,15 +1,15 @@
 import {type Certificate, certificatesInBase64} from '../model/certificates.ts';
 import {groupBy, perObject, sortBy, unique, when} from '../model/collections.ts';
 import {type Severity, severityRank} from '../model/finding.ts';
-import type {Webhook} from '../model/objects.ts';
+import type {Selector, Webhook} from '../model/objects.ts';
 import {keyOf} from '../model/ref.ts';
-import {selectsEverything} from '../model/selector.ts';
 import {fromManifests, isMissing, itemsOf, provesAbsence, type State} from '../model/state.ts';
 import {shellCommand} from '../text/safe.ts';
 import {DAY, since, span} from '../text/time.ts';
 import {count} from '../text/words.ts';
-import {type Hook, hookPath, WEBHOOK_KINDS, type WebhookEntry, webhooksOf} from './hooks.ts';
+import {type Hook, hookAddress, hookPath, WEBHOOK_KINDS, type WebhookEntry} from './hooks.ts';
 import {CSR_CREATION, intercepts, reachText, type Write} from './reach.ts';
+import {longestWait} from './waits.ts';
 
 export const HEALTH_KINDS = [...WEBHOOK_KINDS, 'namespaces', 'services', 'endpointSlices'] as const;
 
@@ -31,6 +31,7 @@ export type Problem = {id: keyof typeof PROBLEM_TITLES; severity: Severity; mess
 
 const EXPIRING = 30 * DAY;
 const SLOW_SECONDS = 30;
+const NAME_LABEL = 'kubernetes.io/metadata.name';
 
 export const authoritiesOf = perObject((webhook: Webhook): Certificate[] => certificatesInBase64(webhook.caBundle));
 
@@ -41,8 +42,8 @@ export const caExpiry = (webhook: Webhook): string | undefined =>
     .sort()
     .at(-1);
 
-export const failOpenCommand = (hook: Hook): string =>
-  shellCommand(['gatehouse', 'webhooks', 'fail-open', hookPath(hook)]);
+export const failOpenCommand = (hook: Hook, state?: State): string =>
+  shellCommand(['gatehouse', 'webhooks', 'fail-open', state ? hookAddress(hook, state) : hookPath(hook)]);
 
 const slicesByService = perObject((slices: State['endpointSlices']) =>
   groupBy(itemsOf(slices), ({namespace, service}) => `${namespace}/${service}`),
@@ -136,45 +137,19 @@ function externalHost({url}: Webhook): string | undefined {
   return host && !/^(localhost|127\.[\d.]+|\[::1\])$|\.svc(\.cluster\.local)?$/.test(host) ? host : undefined;
 }
 
-const optOutLabels = ({namespaceSelector}: Webhook): string[] =>
+const asksForLabel = ({matchLabels = {}, matchExpressions = []}: Selector): boolean =>
+  [
+    ...Object.keys(matchLabels),
+    ...matchExpressions.filter(({operator}) => ['In', 'Exists'].includes(operator)).map(({key}) => key),
+  ].some(key => key !== NAME_LABEL);
+
+/** Nobody escapes a hook that has to be asked for in the first place, such as a sidecar injector. */
+const optOutLabels = ({namespaceSelector, objectSelector}: Webhook): string[] =>
   unique(
-    (namespaceSelector.matchExpressions ?? [])
-      .filter(
-        ({key, operator}) => ['NotIn', 'DoesNotExist'].includes(operator) && key !== 'kubernetes.io/metadata.name',
-      )
+    ([namespaceSelector, objectSelector].some(asksForLabel) ? [] : (namespaceSelector.matchExpressions ?? []))
+      .filter(({key, operator}) => ['NotIn', 'DoesNotExist'].includes(operator) && key !== NAME_LABEL)
       .map(({key}) => key),
   );
-
-/** Mutating hooks run in turn and validating ones together. Keyed by `resource.group`, for creating one. */
-const waitsByType = perObject((_: State['mutatingWebhooks']) => new WeakMap<object, Map<string, number>>());
-
-function longestWait(hook: WebhookEntry, state: State): {type: string; seconds: number} | undefined {
-  const cache = waitsByType(state.mutatingWebhooks);
-  const waits = cache.get(state.validatingWebhooks) ?? new Map<string, number>();
-  cache.set(state.validatingWebhooks, waits);
-  const meets = (other: Hook, type: string): boolean =>
-    intercepts(other, state, {type, anyNamespace: true}) !== 'no' && selectsEverything(other.match.objectSelector);
-  const waitFor = (type: string): number => {
-    const met = webhooksOf(state).filter(other => meets(other, type));
-    const timeouts = (phase: string): number[] =>
-      met.filter(other => other.phase === phase).map(({webhook}) => webhook.timeoutSeconds);
-    return timeouts('mutating').reduce((sum, seconds) => sum + seconds, 0) + Math.max(0, ...timeouts('validating'));
-  };
-  const types = hook.match.rules.flatMap(({apiGroups, resources}) =>
-    apiGroups.flatMap(group =>
-      resources.map(resource =>
-        resource.startsWith('*') || group === '*' ? 'pods' : `${resource}${group && `.${group}`}`,
-      ),
-    ),
-  );
-  for (const type of types) waits.set(type, waits.get(type) ?? waitFor(type));
-  return sortBy(
-    unique(types)
-      .filter(type => meets(hook, type))
-      .map(type => ({type, seconds: waits.get(type) ?? 0})),
-    ({seconds}) => -seconds,
-  )[0];
-}
 
 function webhookProblems(hook: WebhookEntry, state: State, now: number): Problem[] {
   const {webhook, configuration} = hook;
@@ -199,9 +174,9 @@ function webhookProblems(hook: WebhookEntry, state: State, now: number): Problem
       problem(
         true,
         'webhook-unreachable',
-        failsClosed ? 'critical' : 'medium',
+        webhook.rules.length === 0 ? 'low' : failsClosed ? 'critical' : 'medium',
         `${consequence}: ${cause}`,
-        failsClosed ? `${fix}; meanwhile: ${failOpenCommand(hook)}` : fix,
+        failsClosed ? `${fix}; meanwhile: ${failOpenCommand(hook, state)}` : fix,
       ),
     ),
     ...problem(
@@ -211,7 +186,7 @@ function webhookProblems(hook: WebhookEntry, state: State, now: number): Problem
       failsClosed
         ? 'was failed open, and something has set it back'
         : `was failed open, so ${reach} goes unchecked while it is down`,
-      shellCommand(['gatehouse', 'webhooks', 'restore', hookPath(hook)]),
+      shellCommand(['gatehouse', 'webhooks', 'restore', hookAddress(hook, state)]),
     ),
     ...problem(
       faults.length === 0 && failedCalls > 0,
@@ -245,7 +220,7 @@ function webhookProblems(hook: WebhookEntry, state: State, now: number): Problem
       secrets.length > 0,
       'webhook-sees-secrets',
       'low',
-      `is sent ${secrets.join(' and ')} in the clear`,
+      `can read ${secrets.join(' and ')}, as its rules take them in`,
       'take those out of its rules unless it needs them',
     ),
     ...problem(
@@ -258,7 +233,7 @@ function webhookProblems(hook: WebhookEntry, state: State, now: number): Problem
       'list the resources that it acts on',
     ),
     ...problem(
-      wait && wait.seconds >= SLOW_SECONDS,
+      wait && wait.seconds >= SLOW_SECONDS && wait.seconds > webhook.timeoutSeconds,
       'webhook-slow',
       'low',
       `timeouts along one create of ${wait?.type} can add up to ${wait?.seconds}s, ${webhook.timeoutSeconds}s of them its own`,
@@ -268,7 +243,7 @@ function webhookProblems(hook: WebhookEntry, state: State, now: number): Problem
       optOuts.length > 0,
       'webhook-opt-out',
       'low',
-      `whoever may label a namespace with ${optOuts.join(' or ')} opts it out`,
+      `skips namespaces by their label ${optOuts.join(' or ')}, so whoever may set that opts out`,
       'exempt namespaces by kubernetes.io/metadata.name, which cannot be set',
     ),
   ];

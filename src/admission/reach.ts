@@ -57,6 +57,7 @@ const DOING: Record<string, string> = {
 /** `creating pods in 41 namespaces` */
 export function reachText(hook: Hook, state: State): string {
   const {rules, namespaceSelector, objectSelector} = hook.match;
+  if (rules.length === 0) return 'nothing';
   const operations = unique(rules.flatMap(rule => rule.operations));
   const doing = operations.includes('*')
     ? DOING['*']
@@ -64,20 +65,17 @@ export function reachText(hook: Hook, state: State): string {
   const named = rules.flatMap(({resources, apiGroups}) =>
     resources.map(resource =>
       resource.startsWith('*')
-        ? `anything${apiGroups.includes('*') ? '' : ` in ${apiGroups.map(group => group || 'the core group').join(', ')}`}`
+        ? `${/^\*\/[^*]/.test(resource) ? `the ${resource.slice(2)} of ` : ''}anything${apiGroups.includes('*') ? '' : ` in ${apiGroups.map(group => group || 'the core group').join(', ')}`}`
         : resource,
     ),
   );
   const narrowed = !selectsEverything(objectSelector) || hook.matchConditions.length > 0 ? 'some ' : '';
   const what = `${doing} ${narrowed}${some(unique(named), 2) || 'nothing'}`;
+  const isClusterWide = (group: string, resource: string): boolean =>
+    state.discovery.items.get(`${resource.split('/')[0]}${group && `.${group}`}`)?.namespaced === false;
   const inNamespaces = rules.some(
     ({scope, apiGroups, resources}) =>
-      scope !== 'Cluster' &&
-      resources.some(resource =>
-        apiGroups.some(
-          group => state.discovery.items.get(`${resource.split('/')[0]}${group && `.${group}`}`)?.namespaced !== false,
-        ),
-      ),
+      scope !== 'Cluster' && resources.some(resource => apiGroups.some(group => !isClusterWide(group, resource))),
   );
   if (!inNamespaces) return what;
   if (fromManifests(state) || !provesAbsence(state.namespaces))

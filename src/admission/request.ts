@@ -130,7 +130,8 @@ export function variablesFor(attempt: Attempt, at: Endpoint): Variables {
   return {
     request: partly({
       ...identity,
-      ...(subresource && {subResource: subresource, requestSubResource: subresource}),
+      subResource: subresource,
+      requestSubResource: subresource,
       ...(whole && {kind: {group: at.group, version: at.version, kind: type.kind}}),
       operation,
       resource: resource(at),

@@ -1,7 +1,9 @@
 // A server-side dry run of each object: what admission would do to it.
 
 import {structuredPatch} from 'diff';
-import {createPatch, type Operation} from 'rfc6902';
+import equal from 'fast-deep-equal';
+import {type Operation, Pointer} from 'rfc6902';
+import {unique, when} from '../model/collections.ts';
 import {Failure, messageOf} from '../model/failure.ts';
 import type {Gap} from '../model/query.ts';
 import {apiPath, apiVersionOf, keyOf, type Manifest, type Ref} from '../model/ref.ts';
@@ -9,11 +11,13 @@ import {answer, type Server, type Session} from '../model/session.ts';
 import {itemsOf, type State} from '../model/state.ts';
 import {bullets, section} from '../text/blocks.ts';
 import {bad, bold, dim, good, type Line, warn} from '../text/line.ts';
+import {count, some} from '../text/words.ts';
 import {yamlText} from '../text/yaml.ts';
 import {type HookError, hookErrorItem, hookErrorLines, hookNameIn, readHookError} from './errors.ts';
 import {HOOK_KINDS, type Hook, hookPath} from './hooks.ts';
 import {HOOK_SOURCES} from './listing.ts';
 import {fitsOf} from './match-listing.ts';
+import {patchBetween, without} from './patch.ts';
 import {isPlainDefault} from './plain-defaults.ts';
 
 export type Trial = {
@@ -22,7 +26,7 @@ export type Trial = {
   hooks: {hook: Hook; certain: boolean}[];
   sent?: Manifest;
   stored?: Manifest;
-  /** From what was sent to what would be stored. `changes` and `defaults` are its two parts. */
+  /** From what was sent to what would be stored. `changes` is the part that is probably a hook's. */
   patch: Operation[];
   changes: Operation[];
   warnings: string[];
@@ -90,9 +94,15 @@ async function tryObject(server: Server, state: State, manifest: Manifest, defau
   const [sent, stored] = [result.sent, result.stored].map(object =>
     withoutBookkeeping(JSON.parse(JSON.stringify(object))),
   ) as [Manifest, Manifest];
-  const patch = createPatch(sent, stored);
+  const patch = patchBetween(sent, stored);
   const mutated = hooks.some(({hook}) => hook.phase === 'mutating');
-  return {...trial, sent, stored, patch, changes: mutated ? patch.filter(operation => !isPlainDefault(operation)) : []};
+  // An apply keeps what others have set on the live object.
+  const isKept = (operation: Operation): boolean =>
+    operation.op === 'add' &&
+    existing !== undefined &&
+    equal(Pointer.fromJSON(operation.path).get(existing), operation.value);
+  const changes = patch.filter(operation => mutated && !isPlainDefault(operation) && !isKept(operation));
+  return {...trial, sent, stored, patch, changes};
 }
 
 /** Keys in one order, so that the diff shows changes and not the server's sorting. */
@@ -114,21 +124,30 @@ function diffLines(sent: Manifest, stored: Manifest): Line[] {
 
 const defaultsOf = ({patch, changes}: Trial): Operation[] => patch.filter(operation => !changes.includes(operation));
 
-function trialLines(trial: Trial, state: State, now: number): Line[] {
+function trialLines(trial: Trial, state: State, now: number, whole: boolean): Line[] {
   const {object, operation = 'try', hooks, sent, stored, changes, warnings, error, hookError} = trial;
   const patchLines = (operations: Operation[]): Line[] => operations.map(each => [JSON.stringify(each)]);
+  const folded = whole ? [] : trial.patch.filter(isPlainDefault);
+  const foldedFields = unique(folded.map(({path}) => path.split('/').findLast(part => !/^(\d+|-)$/.test(part)) ?? ''));
   const called = hooks.map(({hook, certain}) => `${hookPath(hook)} (${hook.type}${certain ? '' : ', maybe'})`);
   return [
     [bold(`${operation} ${object.kind}/${keyOf(object)}: `), error === undefined ? good('admitted') : bad('refused')],
     ...bullets([...(error === undefined ? [] : [error]), ...warnings].map(warn), '! '),
     ...section('Why', hookError ? hookErrorLines(hookError, state, now) : []),
     ...section('Hooks that match', bullets(called)),
-    ...section('From what was sent to what would be stored', sent && stored ? diffLines(sent, stored) : []),
     ...section("JSON Patch: changes that are probably a hook's", patchLines(changes)),
     ...section(
-      `JSON Patch: the API server's own${hooks.some(({hook}) => hook.phase === 'mutating') ? ', going by their look' : ', as no mutating hook matches'}`,
-      patchLines(defaultsOf(trial)),
+      `JSON Patch: the API server's own${operation === 'update' ? ' or already there' : ''}${hooks.some(({hook}) => hook.phase === 'mutating') ? ', going by their look' : ', as no mutating hook matches'}`,
+      patchLines(defaultsOf(trial).filter(each => !folded.includes(each))),
     ),
+    ...section(
+      'From what was sent to what would be stored',
+      sent && stored ? diffLines(sent, without(stored, folded)) : [],
+    ),
+    ...when(folded.length > 0, [
+      dim(`Left out: ${count(folded.length, 'plain default')} (${some(foldedFields)}); -o wide shows them.`),
+    ]),
+    ...when(stored && trial.patch.length === 0, [dim('It would be stored as it was sent.')]),
   ];
 }
 
@@ -150,11 +169,12 @@ export const trialItem = (trial: Trial): object => ({
   explanation: trial.hookError ? hookErrorItem(trial.hookError) : null,
 });
 
-/** One after another, as kubectl would apply them. */
+/** One after another, as kubectl would apply them. Only with `whole` do the lines spell out plain defaults. */
 export async function tryObjects(
   session: Session,
   manifests: Manifest[],
   namespace = 'default',
+  whole = false,
 ): Promise<{trials: Trial[]; lines: Line[]; gaps: Gap[]}> {
   const {server} = session;
   if (!server) throw new Failure('a dry run needs a live cluster, so it does not go with --from');
@@ -164,10 +184,19 @@ export async function tryObjects(
     run: loaded => loaded,
   });
   const trials: Trial[] = [];
-  for (const manifest of manifests) trials.push(await tryObject(server, state, manifest, namespace));
+  for (const manifest of manifests) {
+    const trial = await tryObject(server, state, manifest, namespace);
+    const inNewNamespace = trials.some(
+      ({object, operation}) =>
+        object.kind === 'Namespace' && operation === 'create' && object.name === trial.object.namespace,
+    );
+    if (inNewNamespace && trial.error)
+      trial.warnings.push(`a dry run does not keep the Namespace above; create ${trial.object.namespace} first`);
+    trials.push(trial);
+  }
   return {
     trials,
     gaps,
-    lines: trials.flatMap((trial, at) => [...(at > 0 ? [[]] : []), ...trialLines(trial, state, session.now())]),
+    lines: trials.flatMap((trial, at) => [...(at > 0 ? [[]] : []), ...trialLines(trial, state, session.now(), whole)]),
   };
 }

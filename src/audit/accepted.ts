@@ -1,4 +1,5 @@
 // Findings that someone has decided to live with. The file's format is in docs/formats.md.
+import {uniqueBy} from '../model/collections.ts';
 import {type Ref, refText} from '../model/ref.ts';
 import type {Audit, Ranked} from './run.ts';
 
@@ -47,13 +48,19 @@ export function sift({findings, notChecked}: Audit, entries: readonly Acceptance
   };
 }
 
-export const acceptedFileFor = (findings: Ranked[]): object => ({
+export const acceptedFileFor = (findings: Ranked[], kept: readonly Acceptance[] = []): object => ({
   version: ACCEPTED_VERSION,
-  accepted: findings.flatMap(finding =>
-    objectsOf(finding).map(ref => ({
-      rule: finding.rule.id,
-      object: refText(ref),
-      reason: 'present when this file was made',
-    })),
+  accepted: uniqueBy(
+    [
+      ...kept,
+      ...findings.flatMap(finding =>
+        objectsOf(finding).map(ref => ({
+          rule: finding.rule.id,
+          object: refText(ref),
+          reason: 'present when this file was made',
+        })),
+      ),
+    ],
+    ({rule, object}) => `${rule} ${object}`,
   ),
 });

@@ -63,9 +63,10 @@ function rightsChange(
     const rule = ruleFor(atom, unique(same.map(({verb}) => verb)));
     const [danger] = dangersIn([rule], atom.namespace !== undefined);
     const severity: Severity = danger ? severityOf(danger, atom.namespace) : 'low';
+    const what = atom.path === '*' ? 'on every URL' : targetText(atom);
     return {
       right: {...rule, namespace: atom.namespace ?? null},
-      text: `${rule.verbs.join(',')} ${targetText(atom)} ${scopePhrase(atom.namespace)}`,
+      text: `${danger?.id === 'cluster-admin' ? 'everything' : `${rule.verbs.join(',')} ${what}`} ${scopePhrase(atom.namespace)}`,
       danger,
       severity,
     };

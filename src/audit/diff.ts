@@ -53,13 +53,17 @@ const change = (kind: string, severity: Severity, object: Ref, message: string, 
   details,
 });
 
+/** A manifest has no uid, and stands for whatever has its name. */
+const isSame = <T extends {uid: string}>(item: T, other: T | undefined): other is T =>
+  other !== undefined && (item.uid === other.uid || !item.uid || !other.uid);
+
 const newIn = <T extends Named & {uid: string}>(slice: Slice<T>, other: Slice<T>): T[] =>
-  itemsOf(slice).filter(item => other.items.get(keyOf(item))?.uid !== item.uid);
+  itemsOf(slice).filter(item => !isSame(item, other.items.get(keyOf(item))));
 
 function tokenChanges(before: State, after: State, now: number): Change[] {
   const edited = itemsOf(after.bootstrapTokens).filter(token => {
     const old = before.bootstrapTokens.items.get(keyOf(token));
-    return old?.uid === token.uid && !equal(readToken(old), readToken(token));
+    return isSame(token, old) && !equal(readToken(old), readToken(token));
   });
   const describe =
     (kind: string, verb: string) =>
@@ -198,6 +202,13 @@ export const changeFormat: RowFormat<Change> = {
     {title: 'CHANGE', priority: 1, cell: row => row.change},
     {title: 'WHO OR WHAT', priority: 1, cell: ({object}) => refText(object).replace(/^ServiceAccount/, 'sa')},
     {title: 'DETAIL', priority: 1, elastic: true, cell: ({message}) => message},
+    {title: 'THROUGH', priority: 3, cell: ({bindings = []}) => bindings.map(refText).join(', ')},
+    {
+      title: 'IN FULL',
+      priority: 3,
+      elastic: true,
+      cell: ({details, message}) => (details.join(', ') === message ? '' : details.join('; ')),
+    },
   ],
   detail: row => [
     ...fields({[row.change]: refText(row.object), what: row.message, through: row.bindings?.map(refText).join(', ')}),

@@ -1,7 +1,7 @@
 // Rules about what a binding gives. Kubernetes' own grants are left out, unless they give everyone something dangerous.
 import {chainSummary, firstBindings, isDirect} from '../escalation/paths.ts';
-import {PATH_KINDS, searching} from '../escalation/search.ts';
-import {append, perObject, when} from '../model/collections.ts';
+import {type Chain, PATH_KINDS, searching} from '../escalation/search.ts';
+import {perObject, when} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
 import type {Finding, Rule, Severity} from '../model/finding.ts';
 import type {Binding, Role, Subject} from '../model/objects.ts';
@@ -43,8 +43,20 @@ const where = ({bindings}: Cause): string =>
     ? `in ${count(new Set(bindings.map(({namespace}) => namespace)).size, 'namespace')}`
     : scopePhrase(bindings[0].namespace);
 const who = (subjects: Subject[]): string => some(subjects.map(shortText), 2);
+const doing = (subjects: Subject[], one: string, several: string): string =>
+  `${who(subjects)} ${subjects.length > 1 ? several : one}`;
 const dangersIn = ({role, bindings}: Cause): Danger[] => dangersOf(role, bindings[0].namespace);
 const isAllPowerful = (cause: Cause): boolean => dangersIn(cause)[0]?.id === 'cluster-admin';
+
+/** `SUBJECT DANGER` for what is held in every namespace, and so needs no saying of each. */
+const heldClusterWide = derive([...RBAC_KINDS, 'version'], function* (state) {
+  const held = new Set<string>();
+  yield* each(yield* causesOf.work(state), cause => {
+    for (const {id} of cause.bindings[0].namespace ? [] : dangersIn(cause))
+      for (const subject of cause.subjects) held.add(`${refText(subject)} ${id}`);
+  });
+  return held;
+});
 
 type Said = {severity: Severity; message: string; fix: string; evidence?: string[]};
 
@@ -64,31 +76,38 @@ const grantRule = (
   id: string,
   title: string,
   cis: string | undefined,
-  judge: (cause: Cause) => Said | false | undefined,
-): Rule => ({...sources, id, title, cis, run: state => aboutCauses(state, judge)});
+  judge: (cause: Cause, clusterWide: Set<string>) => Said | false | undefined,
+): Rule => ({
+  ...sources,
+  id,
+  title,
+  cis,
+  *run(state) {
+    const clusterWide = yield* heldClusterWide.work(state);
+    return yield* aboutCauses(state, cause => judge(cause, clusterWide));
+  },
+});
 
 const ruleEvidence = ({role}: Cause, rules: Role['rules']): string[] =>
   rules.slice(0, 3).map(rule => `${refText(role)}: ${ruleText(rule)}`);
 
 const dangerRule = (danger: Danger): Rule =>
-  grantRule(danger.id, `A subject may ${danger.ability}`, danger.cis, cause => {
+  grantRule(danger.id, `A subject may ${danger.ability}`, danger.cis, (cause, clusterWide) => {
     const {namespace} = cause.bindings[0];
     // Whoever may do everything may do each thing, which needs no saying.
     if (
       cause.subjects.length === 0 ||
       !dangersIn(cause).includes(danger) ||
-      (isAllPowerful(cause) && danger.id !== 'cluster-admin')
+      (isAllPowerful(cause) && danger.id !== 'cluster-admin') ||
+      (namespace && cause.subjects.every(subject => clusterWide.has(`${refText(subject)} ${danger.id}`)))
     )
       return undefined;
-    const ability =
-      danger.id === 'cluster-admin' && !namespace ? 'is cluster-admin' : `may ${danger.ability} ${where(cause)}`;
+    const message =
+      danger.id === 'cluster-admin' && !namespace
+        ? `${doing(cause.subjects, 'is', 'are')} cluster-admin`
+        : `${who(cause.subjects)} may ${danger.ability} ${where(cause)}`;
     const rules = cause.role.rules.filter(rule => ruleHolds(rule, danger, namespace !== undefined));
-    return {
-      severity: severityOf(danger, namespace),
-      message: `${who(cause.subjects)} ${ability}`,
-      evidence: ruleEvidence(cause, rules),
-      fix: danger.fix,
-    };
+    return {severity: severityOf(danger, namespace), message, evidence: ruleEvidence(cause, rules), fix: danger.fix};
   });
 
 const openToEveryone = grantRule(
@@ -119,7 +138,7 @@ const pathToAdmin: Rule = {
     const search = yield* searching(state, now);
     return yield* aboutCauses(state, cause => {
       if (isAllPowerful(cause) && !cause.bindings[0].namespace) return undefined;
-      const chains = new Map<Subject, string[]>();
+      const chains = new Map<Subject, Chain>();
       for (const subject of cause.subjects) {
         const chain = search.chainOf(subject);
         // Becoming a node is what a bootstrap token is for.
@@ -131,16 +150,18 @@ const pathToAdmin: Rule = {
           !isJoining &&
           firstBindings(chain).some(binding => cause.bindings.includes(binding))
         )
-          append(chains, subject, chainSummary(chain));
+          chains.set(subject, chain);
       }
       const subjects = [...chains.keys()];
-      const [danger] = dangersIn(cause);
-      const message = `${who(subjects)} can become cluster-admin${danger ? `: may ${danger.ability} ${where(cause)}` : ''}`;
+      const [first] = chains.values();
+      // The evidence has the API groups, for which a row has no room.
+      const permission = first?.steps[0]?.permission.replace(/(?<= [a-z]+)\.[a-z.]+\.k8s\.io/g, '');
+      const message = `${who(subjects)} can become cluster-admin: may ${permission}`;
       return (
         subjects.length > 0 && {
           severity: subjects.some(isEveryone) ? 'critical' : 'high',
           message,
-          evidence: [...chains.values()].flat().slice(0, 3),
+          evidence: [...chains.values()].slice(0, 3).map(chainSummary),
           fix: 'take away the first step, or the rights of what it becomes; gatehouse paths shows the chain',
         }
       );
@@ -162,7 +183,7 @@ const wildcards = grantRule(
     );
     return {
       severity: spansGroups && !cause.bindings[0].namespace ? 'medium' : 'low',
-      message: `${who(cause.subjects)} holds wildcard rules ${where(cause)}`,
+      message: `${doing(cause.subjects, 'holds', 'hold')} wildcard rules ${where(cause)}`,
       evidence: ruleEvidence(cause, rules),
       fix: 'list the verbs and resources',
     };
@@ -177,7 +198,7 @@ const defaultAccounts = grantRule(
     const defaults = cause.subjects
       .map(canonical)
       .filter(({kind, name}) => kind === 'ServiceAccount' && name === 'default');
-    const message = `${who(defaults)} holds ${cause.role.name}, and so does every pod that names no account`;
+    const message = `${doing(defaults, 'holds', 'hold')} ${cause.role.name}, and so does every pod that names no account`;
     return (
       defaults.length > 0 &&
       cause.role.rules.length > 0 && {severity: 'medium', message, fix: 'give the workload an account of its own'}

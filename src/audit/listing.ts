@@ -2,14 +2,14 @@ import {stateOf} from '../csr/status.ts';
 import {groupBy, when} from '../model/collections.ts';
 import {CIS_VERSION} from '../model/finding.ts';
 import {keyOf, refText} from '../model/ref.ts';
-import {itemsOf, provesAbsence, type Slice, type State} from '../model/state.ts';
+import {fromManifests, itemsOf, provesAbsence, type Slice, type State} from '../model/state.ts';
 import {bullets, fields, paragraphs, section, severitySpan} from '../text/blocks.ts';
 import {bold, dim, type Line, warn} from '../text/line.ts';
 import type {Listing, RowFormat, Rows} from '../text/listing.ts';
 import {SECOND} from '../text/time.ts';
 import {count, some} from '../text/words.ts';
 import {type Acceptance, type Sifted, sift} from './accepted.ts';
-import {auditing, kindsFor, type NotChecked, type Ranked, rulesFor} from './run.ts';
+import {ALL_RULES, auditing, kindsFor, type NotChecked, type Ranked, rulesFor, UNREAD} from './run.ts';
 
 export type AuditOptions = {kubelets?: boolean; accepted?: readonly Acceptance[]};
 export type AuditRows = Rows<Ranked> & {sifted: Sifted; notChecked: NotChecked[]};
@@ -59,9 +59,10 @@ export const findingFormat: RowFormat<Ranked> = {
 
 export function notCheckedLines(notChecked: NotChecked[]): Line[] {
   const settled = notChecked.filter(({reason}) => reason !== 'loading');
-  return [...groupBy(settled, ({reason}) => reason)].map(([reason, rules]) => [
-    warn(`Not checked (${reason}): ${rules.map(({rule}) => rule).join(', ')}`),
-  ]);
+  // What could not be read is listed once already, as the answer's gaps.
+  return [...groupBy(settled, ({reason}) => (reason.startsWith(UNREAD) ? `${UNREAD} what they need` : reason))].map(
+    ([reason, rules]) => [warn(`Not checked (${reason}): ${rules.map(({rule}) => rule).join(', ')}`)],
+  );
 }
 
 /** One line with each pane's count; `?` where it is not known. */
@@ -93,14 +94,20 @@ export const auditListing = ({kubelets, accepted = []}: AuditOptions = {}) =>
     empty: 'No findings.',
     *run(state, now): Generator<undefined, AuditRows> {
       const audit = yield* auditing(rulesFor(kubelets), state, now);
-      const sifted = sift(audit, accepted, now);
+      // An entry for a rule that was not asked for is not stale.
+      const unasked = ALL_RULES.filter(rule => !rulesFor(kubelets).includes(rule)).map(({id}) => id);
+      const sifted = sift(
+        audit,
+        accepted.filter(({rule}) => !unasked.includes(rule)),
+        now,
+      );
       const {notChecked} = audit;
       return {
         rows: sifted.open,
         sifted,
         notChecked,
         notes: [
-          countsLine(state),
+          ...when(!fromManifests(state), countsLine(state)),
           ...notCheckedLines(notChecked),
           ...when(sifted.accepted.length > 0, [dim(`${count(sifted.accepted.length, 'finding')} accepted.`)]),
           ...sifted.stale.map(({rule, object, why}) => [warn(`Stale accepted entry: ${rule} ${object}: ${why}`)]),

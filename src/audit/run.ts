@@ -20,6 +20,8 @@ export type Ranked = Finding & {rule: Rule; also: Rule[]};
 export type NotChecked = {rule: string; reason: string};
 export type Audit = {findings: Ranked[]; notChecked: NotChecked[]};
 
+export const UNREAD = 'could not read';
+
 export const RBAC_RULES: Rule[] = [...GRANT_RULES, ...HYGIENE_RULES];
 const USUAL_RULES: Rule[] = [
   ...ADMISSION_RULES,
@@ -51,7 +53,7 @@ export function* auditing(rules: Rule[], state: State, now: number): Work<Audit>
     if (obstacle || gaps.length > 0)
       notChecked.push({
         rule: rule.id,
-        reason: obstacle ?? `could not read ${unique(incompleteOf(gaps).map(({resource}) => resource)).join(', ')}`,
+        reason: obstacle ?? `${UNREAD} ${unique(incompleteOf(gaps).map(({resource}) => resource)).join(', ')}`,
       });
     if (obstacle || (gaps.length > 0 && rule.fromAbsence)) continue;
     const result = rule.run(narrow(state, kinds), now);
@@ -66,11 +68,27 @@ export function* auditing(rules: Rule[], state: State, now: number): Work<Audit>
   }
   return {
     findings: sortBy(
-      groupBy(findings, ({severity}) => severity),
+      groupBy(merged(findings), ({severity}) => severity),
       ([severity]) => severityRank(severity),
     ).flatMap(([, same]) => same),
     notChecked,
   };
+}
+
+/** Bindings of which the very same is said, such as the roles of one operator, are one finding. */
+function merged(findings: Ranked[]): Ranked[] {
+  const same = groupBy(findings, finding =>
+    finding.rule.aboutGrants ? `${finding.rule.id} ${finding.severity} ${finding.message}` : finding,
+  );
+  return [...same.values()].flatMap(([first, ...rest]) => {
+    if (!first || rest.length === 0) return first ?? [];
+    return {
+      ...first,
+      related: [...(first.related ?? []), ...rest.flatMap(({object, related = []}) => [object, ...related])],
+      evidence: unique([first, ...rest].flatMap(({evidence}) => evidence)),
+      also: unique([first, ...rest].flatMap(({also}) => also)),
+    };
+  });
 }
 
 /** The worse of two findings about one binding stands, and names the other. */

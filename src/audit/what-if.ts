@@ -2,8 +2,9 @@
 import {askedName} from '../csr/decode.ts';
 import {releasedBy} from '../csr/signer-rules.ts';
 import {right} from '../model/access.ts';
-import {unique, when} from '../model/collections.ts';
+import {sortBy, unique, when} from '../model/collections.ts';
 import {Failure} from '../model/failure.ts';
+import {severityRank} from '../model/finding.ts';
 import {LISTED_KINDS, specOf} from '../model/kinds.ts';
 import type {Binding} from '../model/objects.ts';
 import {kindsHolding, withObjects, withoutObjects} from '../model/overlay.ts';
@@ -69,7 +70,7 @@ export function findObject(state: State, typed: string, namespace?: string): Ref
   );
 }
 
-function effectOnMe(before: State, after: State, touched: Ref[]): Pick<Effect, 'lockout' | 'me'> {
+function effectOnMe(before: State, after: State): Pick<Effect, 'lockout' | 'me'> {
   const self = only(before.self);
   if (!self || self.knownFrom === 'nothing')
     return {lockout: null, me: 'Who you are is not known here, so neither is whether you would lock yourself out.'};
@@ -83,16 +84,12 @@ function effectOnMe(before: State, after: State, touched: Ref[]): Pick<Effect, '
   const lost = held.filter(
     atom => !kept.some(({binding, role}) => reaches(binding, atom) && role?.rules.some(rule => ruleCovers(rule, atom))),
   );
-  const undoing = touched.flatMap(({kind, namespace}) =>
-    isObjectKind(kind) && resources[kind].group === RBAC_GROUP
-      ? right('create', `${resources[kind].plural}.${RBAC_GROUP}`, {namespace})
-      : [],
-  );
   // Nobody may grant what they do not hold, so only `bind` lets lost rights be taken back.
-  const canUndo = undoing.every(
-    request =>
-      allows(after, me, request) &&
-      allows(after, me, right('bind', `clusterroles.${RBAC_GROUP}`, {namespace: request.namespace})),
+  const canUndo = unique(lost.map(({namespace}) => namespace)).every(namespace =>
+    [
+      right('create', `${namespace ? 'rolebindings' : 'clusterrolebindings'}.${RBAC_GROUP}`, {namespace}),
+      right('bind', `clusterroles.${RBAC_GROUP}`, {namespace}),
+    ].every(request => allows(after, me, request)),
   );
   if (lost.length === 0) return {lockout: false, me: `You (${me.user}) would lose nothing.`};
   const loss = isAdmin(before, me) ? 'cluster-admin' : count(lost.length, 'right');
@@ -125,8 +122,10 @@ function* effectOf({deleted, applied = []}: Proposal, state: State, now: number)
     return ref.kind.endsWith('RoleBinding') && binding ? refText(binding.roleRef) : undefined;
   };
   return {
-    changes: [...released, ...(yield* changesBetween({state, now}, {state: after, now}))],
-    ...effectOnMe(state, after, [...gone, ...refs]),
+    changes: sortBy([...released, ...(yield* changesBetween({state, now}, {state: after, now}))], ({severity}) =>
+      severityRank(severity),
+    ),
+    ...effectOnMe(state, after),
     notes: [
       ...refs
         .filter(ref => (roleOf(state, ref) ?? roleOf(after, ref)) !== roleOf(after, ref))
