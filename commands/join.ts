@@ -2,6 +2,7 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import {joinListing, STATUS_SPANS, whyNoCheck} from '../src/join/check.ts';
 import {CONTROLLERS_GRACE, tokenArgs} from '../src/join/inquiry.ts';
 import {answer} from '../src/model/session.ts';
+import {fields, section} from '../src/text/blocks.ts';
 import {tokenIdIn} from '../src/tokens/revoke.ts';
 import type {Handler} from './invocation.ts';
 import {emit, resultOf} from './output.ts';
@@ -11,6 +12,7 @@ const join: Handler = async invocation => {
   const {
     kubeconfig,
     context,
+    output,
     token,
     node,
     'control-plane': controlPlane,
@@ -43,10 +45,11 @@ const join: Handler = async invocation => {
     ' '.repeat(9 - row.status.length),
     row.detail,
   ]);
+  const lessons = output === 'wide' ? rows.flatMap(({id, lesson}) => section(id, fields(lesson))) : [];
   const unchecked = whyNoCheck(session.state());
   const code = await emit(invocation, {
     ...resultOf(invocation, listing, found, session.now()),
-    lines: () => (unchecked ? [[`Nothing to check: ${unchecked}.`]] : [...steps, ...appendix]),
+    lines: () => (unchecked ? [[`Nothing to check: ${unchecked}.`]] : [...steps, ...lessons, ...appendix]),
     notes: [],
   });
   return rows.some(({status}) => status === 'broken') ? 1 : code;

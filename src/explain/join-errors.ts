@@ -1,5 +1,5 @@
 // kubeadm gives one message for several causes. The join check tells them apart.
-import type {JoinRow} from '../join/check.ts';
+import {type JoinRow, releaseLines} from '../join/check.ts';
 import type {JoinArgs, StepId} from '../join/inquiry.ts';
 import {NEW_TOKEN} from '../join/steps-trust.ts';
 import {when} from '../model/collections.ts';
@@ -93,7 +93,7 @@ export function explainJoinError({suspects, meaning, otherwise}: JoinError, step
       causes: causes.map(({id}) => id),
       reason: causes.map(describe).join('; ') || `${noCause} ${suspected.map(describe).join('; ')}`,
       fix,
-      steps: steps.map(({id, status, detail, fix}) => ({id, status, detail, fix})),
+      steps: steps.map(({id, status, detail, fix, releases}) => ({id, status, detail, fix, releases})),
     },
     lines: [
       [bold(meaning)],
@@ -101,6 +101,7 @@ export function explainJoinError({suspects, meaning, otherwise}: JoinError, step
         ...when(causes.length === 0, [noCause]),
         ...bullets((causes.length > 0 ? causes : suspected).map(describe)),
       ]),
+      ...causes.flatMap(releaseLines),
       ...section('Fix', paragraphs(fix)),
       ...section('Also broken', bullets(others.map(describe))),
     ],

@@ -1,12 +1,12 @@
 import {ABILITIES} from '../model/abilities.ts';
 import {requestText} from '../model/access.ts';
-import {when} from '../model/collections.ts';
+import {unique, when} from '../model/collections.ts';
 import type {Self} from '../model/probed.ts';
 import {lacks, type Query} from '../model/query.ts';
 import {only} from '../model/state.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
 import {rightsInShort} from '../rbac/rights.ts';
-import {MASTERS} from '../rbac/subjects.ts';
+import {canonical, impliedGroups, MASTERS, user} from '../rbac/subjects.ts';
 import {bullets, fields, section} from '../text/blocks.ts';
 import {bad, good, type Line, warn} from '../text/line.ts';
 import {shellCommand} from '../text/safe.ts';
@@ -59,7 +59,10 @@ export const whoami = {
         );
         return {name: id, allowed: lacks(state, ['myRights']) ? null : missing.length === 0, missing};
       });
-    const {username, groups, knownFrom, credential, impersonating} = self;
+    const {username, knownFrom, credential, impersonating} = self;
+    // An account's token does not list the groups that the server gives every account.
+    const groups =
+      knownFrom === 'credential' ? unique([...self.groups, ...impliedGroups(canonical(user(username)))]) : self.groups;
     const rights =
       lacks(state, RBAC_KINDS) || knownFrom === 'nothing' ? null : rightsInShort(state, {user: username, groups});
     return {

@@ -1,5 +1,4 @@
 import {askedName} from '../csr/decode.ts';
-import {releasedBy} from '../csr/signer-rules.ts';
 import {stateOf} from '../csr/status.ts';
 import {sortBy, when} from '../model/collections.ts';
 import type {Finding, Rule} from '../model/finding.ts';
@@ -7,12 +6,12 @@ import {type Plan, plan} from '../model/plan.ts';
 import {lacks, type Query} from '../model/query.ts';
 import {refOf} from '../model/ref.ts';
 import {fromManifests, itemsOf, type State} from '../model/state.ts';
-import {tokenIdOfUser, tokenKey} from '../model/token-rules.ts';
+import {tokenIdOfUser} from '../model/token-rules.ts';
 import {mapEach, type Work} from '../model/work.ts';
 import {principals} from '../rbac/grants.ts';
 import {NODE_USER_PREFIX, nodeNameOf} from '../rbac/subjects.ts';
-import {fields, paragraphs, section} from '../text/blocks.ts';
-import {accent, bad, dim, good, warn} from '../text/line.ts';
+import {bullets, fields, paragraphs, section} from '../text/blocks.ts';
+import {accent, bad, dim, good, type Line, warn} from '../text/line.ts';
 import type {Listing, RowFormat} from '../text/listing.ts';
 import {shellCommand} from '../text/safe.ts';
 import {SECOND} from '../text/time.ts';
@@ -29,7 +28,6 @@ import {
   unknown,
   type Verdict,
 } from './inquiry.ts';
-import {afterMending} from './rights.ts';
 import {approvalStep, configStep, nodeStep, requestStep, rotationStep, signingStep} from './steps-certificate.ts';
 import {discoveryStep, signatureStep, tokenStep} from './steps-trust.ts';
 import {type Lesson, lessons} from './walkthrough.ts';
@@ -92,6 +90,9 @@ export function* checking(state: State, now: number, args: JoinArgs): Work<JoinR
 
 export const STATUS_SPANS = {ok: good('✓ ok'), broken: bad('✗ broken'), unknown: warn('? unknown')};
 
+export const releaseLines = ({releases = []}: Pick<Verdict, 'releases'>): Line[] =>
+  section('Mending issues these at once; first deny any that you do not expect', bullets(releases));
+
 const format: RowFormat<JoinRow> = {
   id: ({id}) => id,
   columns: [
@@ -103,11 +104,18 @@ const format: RowFormat<JoinRow> = {
     {title: 'STATUS', priority: 1, cell: ({status}) => STATUS_SPANS[status]},
     {title: 'DETAIL', priority: 1, elastic: true, cell: ({detail}) => detail},
   ],
-  detail: ({id, status, detail, fix, lesson}) => [
-    ...(fix ? [[STATUS_SPANS[status], ` ${id}: ${detail}`], ...section('Fix', paragraphs(fix)), []] : []),
+  detail: ({id, status, detail, fix, lesson, releases}) => [
+    ...(fix
+      ? [
+          [STATUS_SPANS[status], ` ${id}: ${detail}`],
+          ...section('Fix', paragraphs(fix)),
+          ...releaseLines({releases}),
+          [],
+        ]
+      : []),
     ...fields({...lesson, now: fix ? undefined : detail}),
   ],
-  item: ({id, status, detail, fix, reached}) => ({id, status, detail, fix, reached}),
+  item: ({id, status, detail, fix, reached, releases}) => ({id, status, detail, fix, reached, releases}),
   search: ({id, status, detail}) => `${id} ${status} ${detail}`,
 };
 
@@ -128,7 +136,7 @@ export const joinListing = (args: JoinArgs, kubectlFlags: string[] = []): Listin
     const following = [...when(args.tokenId, `token ${args.tokenId}`), ...when(args.node, `node ${args.node}`)];
     return {
       rows,
-      appendix: rows.flatMap(({id, fix}) => section(`To mend ${id}`, paragraphs(fix))),
+      appendix: rows.flatMap(row => [...releaseLines(row), ...section(`To mend ${row.id}`, paragraphs(row.fix))]),
       notes: when(following.length > 0, [
         dim(`Following ${following.join(' and ')}: ● marks the steps that its latest join has passed.`),
       ]),
@@ -139,28 +147,22 @@ export const joinListing = (args: JoinArgs, kubectlFlags: string[] = []): Listin
 export const mendPlan = (args: JoinArgs, id: StepId): Query<Plan> => ({
   ...JOIN_SOURCES,
   *run(state, now) {
-    const {mend = [], detail = ''} = (yield* checking(state, now, args)).find(row => row.id === id) ?? {};
-    const released = releasedBy(state, afterMending(state, mend));
-    const tokenGone = (username: string): boolean =>
-      tokenIdOfUser(username) !== undefined &&
-      !state.bootstrapTokens.items.has(tokenKey(tokenIdOfUser(username) ?? ''));
+    const {
+      mend = [],
+      detail = '',
+      releases = [],
+    } = (yield* checking(state, now, args)).find(row => row.id === id) ?? {};
     return plan(`Mend the join's ${id} step`, {
       steps: mend,
       refusals: when(mend.length === 0, 'gatehouse cannot make this fix itself; the details show what to do'),
       warnings: [
         ...when(
-          released.length > 0,
-          `This at once issues ${count(released.length, 'waiting request')}, listed below. Deny first any that you do not expect.`,
+          releases.length > 0,
+          `This at once issues ${count(releases.length, 'waiting request')}, listed below. Deny first any that you do not expect.`,
         ),
         ...when(lacks(state, ['csrs']), 'CSRs could not be read, so what this releases is unknown.'),
       ],
-      effects: [
-        `Mends: ${detail.split('; the fix')[0]}.`,
-        ...released.map(
-          csr =>
-            `Releases ${csr.name}: ${askedName(csr)}, by ${csr.username}${tokenGone(csr.username) ? ', a REVOKED token' : ''}`,
-        ),
-      ],
+      effects: [`Mends: ${detail.split('; the fix')[0]}.`, ...releases.map(request => `Releases ${request}`)],
     });
   },
 });
@@ -174,14 +176,14 @@ export const JOIN_RULES: Rule[] = [
     *run(state, now) {
       // Having no token is normal between joins.
       const links = (yield* checking(state, now, {})).filter(({id, status}) => status === 'broken' && id !== 'token');
-      return links.map(({id, detail, fix, mend}): Finding => {
+      return links.map(({id, detail, fix, mend, releases = []}): Finding => {
         const missing = mend?.at(-1)?.target;
         const [cause = '', ...more] = detail.split('; ');
         return {
           severity: id === 'rotation' || id === 'signing' ? 'high' : 'medium',
           object: missing ? refOf(missing) : {kind: 'JoinStep', name: id},
           message: `node join, ${id}: ${cause}`,
-          evidence: more,
+          evidence: [...more, ...releases.slice(0, 20)],
           fix,
         };
       });

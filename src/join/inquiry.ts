@@ -59,6 +59,8 @@ export type Verdict = {
   fix: string;
   /** The same fix as writes, where gatehouse can make it itself. */
   mend?: Step[];
+  /** The waiting requests that the fix would have issued at once. Their text is a stranger's, so it stays out of `fix`. */
+  releases?: string[];
   /** Too early to tell: a controller has not had its few seconds yet. */
   settling?: true;
 };

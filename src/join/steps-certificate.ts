@@ -1,6 +1,6 @@
 // The later steps: from reading the cluster's configuration to holding, and renewing, a certificate.
 import {askedName} from '../csr/decode.ts';
-import {releasedBy, wouldAutoApprove} from '../csr/signer-rules.ts';
+import {wouldAutoApprove} from '../csr/signer-rules.ts';
 import {BUILT_IN_SIGNERS, conditionOf, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from '../csr/status.ts';
 import {sortBy, when} from '../model/collections.ts';
 import type {Csr} from '../model/objects.ts';
@@ -26,7 +26,8 @@ import {
   unknown,
   type Verdict,
 } from './inquiry.ts';
-import {afterMending, holds} from './rights.ts';
+import {withReleases} from './releases.ts';
+import {holds} from './rights.ts';
 import {deadHooksOn, sameAsEarlier, webhooksLetThrough} from './webhooks.ts';
 
 const ADD_SIGNING_CA =
@@ -65,19 +66,6 @@ export function configStep({state, identity, args}: Inquiry): Verdict {
 
 export const requestStep = ({state, now, identity}: Inquiry): Verdict =>
   combine([holds(state, identity, KUBEADM_GRANTS.request, TOKEN), webhooksLetThrough(state, now)]);
-
-/** The approver issues waiting requests within seconds of getting the right, a revoked token's included. */
-function withReleases(verdict: Verdict, state: State): Verdict {
-  if (verdict.status !== 'broken') return verdict;
-  const released = releasedBy(state, afterMending(state, verdict.mend));
-  const listed = released.map(csr => `${csr.name} (${askedName(csr)}, by ${csr.username})`).join(', ');
-  const warning = lacks(state, ['csrs'])
-    ? '; CSRs could not be read, so what the fix would release is unknown'
-    : released.length > 0
-      ? `; the fix would at once release ${count(released.length, 'waiting request')}: ${listed}`
-      : '';
-  return {...verdict, detail: verdict.detail + warning};
-}
 
 const holdsLease = (state: State): boolean => only(state.controllerLease)?.lapsedSince === null;
 
@@ -180,7 +168,7 @@ export function nodeStep({state, args: {node: name, tokenId}}: Inquiry): Verdict
     return broken(
       `the name ${name} is taken by a Node that no request on record made: ${effect}`,
       // A Ready Node is a running machine, so pasting the fix must not delete it.
-      `# join with another --node-name or, if that machine is gone:${node.ready ? ' ' : '\n'}${kubectl(['delete', 'node', name])}`,
+      `# join with another --node-name or, if that machine is gone:\n${node.ready ? '# ' : ''}${kubectl(['delete', 'node', name])}`,
     );
   }
   if (!latest) return ok(`the name ${name} is free; it has made no request yet`);

@@ -27,7 +27,7 @@ export function lessons({state, args, token, identity}: Inquiry): Record<StepId,
       calls: `GET ${server}/api/v1/namespaces/kube-public/configmaps/cluster-info, without checking TLS`,
       trust: `none yet: the CA in the reply must match the pin ${pin}, and the next step must pass`,
       'by hand':
-        'kubectl get configmap cluster-info -n kube-public -o jsonpath={.data.kubeconfig} > cluster.conf; kubeadm join --discovery-file cluster.conf then skips this step and the next',
+        'kubectl get configmap cluster-info -n kube-public -o jsonpath={.data.kubeconfig} > cluster.conf; kubeadm join --discovery-file cluster.conf --tls-bootstrap-token "$TOKEN" then skips this step and the next',
     },
     signature: {
       who: "kubeadm, on its own; the controller manager's bootstrap signer wrote the signature",

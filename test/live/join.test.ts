@@ -70,10 +70,10 @@ async function without(...objects: Manifest[]): Promise<() => Promise<void>> {
   return restore;
 }
 
-async function submit(name: string, options: make.CsrOptions = {}): Promise<Manifest> {
+async function submit(name: string, options: make.CsrOptions = {}, token = TOKEN): Promise<Manifest> {
   const request = await make.csr(name, {node: name, ...options});
   onTestFinished(() => cluster.remove(request));
-  await cluster.createAs({token: TOKEN}, request);
+  await cluster.createAs({token}, request);
   return request;
 }
 
@@ -90,6 +90,7 @@ test('a sound join is nine ok steps, found without a write and shown without the
   expect(stdout + stderr).not.toContain(TOKEN.slice(7));
   expect(calls.filter(({isWrite}) => isWrite)).toEqual([]);
   expect((await blamed([], '')).token.detail).toContain('assumed');
+  expect((await cluster.gatehouse('join -o wide')).stdout).toContain(`GET ${cluster.plane.server}/api/v1/`);
 });
 
 describe('token', () => {
@@ -151,17 +152,25 @@ describe('a missing right is blamed on its own step, and the printed fix mends i
   test('the requests that restoring auto-approval releases are listed first', async () => {
     await without(...bindingOf(GRANTS.approval));
     await blamed(['approval']);
-    const waiting = await submit('waiting');
+    const stolen = 'stolen.0123456789abcdef';
+    await temporarily(make.node('takeover'), make.tokenSecret(stolen));
+    const waiting = [await submit('honest'), await eventually(() => submit('takeover', {}, stolen))];
+    await cluster.remove(make.tokenSecret(stolen));
     await submit('never-eligible', {signer: 'serving', sans: ['never-eligible']});
     const {approval, rotation} = await blamed(['approval']);
-    expect(approval.detail).toMatch(
-      /release 1 waiting request: waiting \(system:node:waiting, by system:bootstrap:joiner/,
-    );
+    expect(approval.detail).toMatch(/release 2 waiting requests: takeover, honest$/);
+    expect(approval.releases).toEqual([
+      'takeover: system:node:takeover, by system:bootstrap:stolen, a REVOKED token, for the name of an EXISTING Node',
+      'honest: system:node:honest, by system:bootstrap:joiner',
+    ]);
+    expect((await cluster.gatehouse('join')).stdout).toMatch(/REVOKED.*To mend approval/s);
     expect(rotation.detail).toMatch(/1 serving request pending.*never-eligible/);
     const {value: plan} = await answer(cluster.session(), mendPlan({}, 'approval'));
-    expect(plan.effects.filter(effect => effect.startsWith('Releases'))).toEqual([expect.stringContaining('waiting')]);
+    expect(plan.effects.filter(effect => effect.startsWith('Releases'))).toEqual(
+      approval.releases.map((request: string) => `Releases ${request}`),
+    );
     await paste(approval.fix);
-    await issued(waiting);
+    for (const request of waiting) await issued(request);
   });
 });
 
@@ -234,7 +243,7 @@ describe('--node', () => {
 
   test('a taken name; only a Node that is not Ready is deleted by pasting the fix', async () => {
     await temporarily(make.node('running'), make.node('retired', {ready: false}));
-    expect((await blamed(['node'], '--node running')).node.fix).toMatch(/^#.*$/);
+    expect((await blamed(['node'], '--node running')).node.fix).toMatch(/^#.*\n# kubectl delete node running$/);
     await paste((await blamed(['node'], '--node retired')).node.fix);
     await blamed([], '--node retired');
   });
