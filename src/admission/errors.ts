@@ -65,7 +65,12 @@ const CAUSES: [cause: string, pattern: RegExp, meaning: string, fix: string][] =
     'Its Service is headless, and this API server calls a Service by its cluster IP.',
     'recreate the Service with a cluster IP',
   ],
-  ['no-endpoints', /no endpoints available/, 'Its Service has no ready endpoints.', 'get its pods running'],
+  [
+    'no-endpoints',
+    /no endpoints available|endpoints \\*"[^"]+" not found/,
+    'Its Service has no ready endpoints.',
+    'get its pods running',
+  ],
   [
     'refused',
     /connection refused|no route to host|no such host/,
