@@ -6,7 +6,7 @@ import {lacks, type Query} from '../model/query.ts';
 import {only} from '../model/state.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
 import {rightsInShort} from '../rbac/rights.ts';
-import {canonical, impliedGroups, MASTERS, user} from '../rbac/subjects.ts';
+import {impliedGroups, MASTERS, user} from '../rbac/subjects.ts';
 import {bullets, fields, section} from '../text/blocks.ts';
 import {bad, good, type Line, warn} from '../text/line.ts';
 import {shellCommand} from '../text/safe.ts';
@@ -62,7 +62,7 @@ export const whoami = {
     const {username, knownFrom, credential, impersonating} = self;
     // An account's token does not list the groups that the server gives every account.
     const groups =
-      knownFrom === 'credential' ? unique([...self.groups, ...impliedGroups(canonical(user(username)))]) : self.groups;
+      knownFrom === 'credential' ? unique([...self.groups, ...impliedGroups(user(username))]) : self.groups;
     const rights =
       lacks(state, RBAC_KINDS) || knownFrom === 'nothing' ? null : rightsInShort(state, {user: username, groups});
     return {
