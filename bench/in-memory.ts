@@ -30,6 +30,8 @@ type Case = {
   target: {value?: number; ratio?: number};
   /** The UI runs it between key presses, so its longest step is reported too. */
   stepped?: string;
+  /** Asked first and not timed, which leaves its indexes in place. */
+  earlier?: Query<unknown>;
 };
 
 const HOOKS = 500;
@@ -77,7 +79,7 @@ async function casesFor(bench: Bench): Promise<Case[]> {
     const state = session.state();
     const hooked = withObjects(state, webhookConfigurations(HOOKS));
     const request = {verb: 'create', target: 'pods', namespace: namespaceName(1)};
-    const match = await matchListing(fixedSession(hooked, {...session, server: undefined} as never), request, false);
+    const match = await matchListing(fixedSession(hooked, session), request, false);
     const changed = withObjects(
       withoutObjects(state, itemsOf(state.roleBindings).slice(-CHANGED).map(refOf)),
       times(CHANGED, at => roleBinding(`${namespaceName(at)}/added`, 'edit', `User/newcomer-${at}`)),
@@ -89,7 +91,15 @@ async function casesFor(bench: Bench): Promise<Case[]> {
       return diffListing(() => before);
     };
     return [
-      {measure: 'who-can', state, query: () => who, baseline: rbac, target: {value: 50}},
+      {measure: 'who-can, first question', state, query: () => who, baseline: rbac, target: {value: 50}},
+      {
+        measure: 'who-can, later question',
+        state,
+        query: () => who,
+        earlier: whoCan({verb: 'create', target: 'pods'}),
+        baseline: rbac,
+        target: {value: 50},
+      },
       {measure: 'all paths', state, query: pathsListing, baseline: rbac, target: {value: 2000}, stepped: 'all paths'},
       {
         measure: 'the RBAC rules',
@@ -129,10 +139,11 @@ async function casesFor(bench: Bench): Promise<Case[]> {
 }
 
 export async function inMemory(bench: Bench): Promise<void> {
-  for (const {measure, state, query, baseline, target, stepped} of await casesFor(bench)) {
+  for (const {measure, state, query, baseline, target, stepped, earlier} of await casesFor(bench)) {
     const {own, bare} = await interleaved(bench.runs, {
       own() {
         const [asked, fresh] = [query(), structuredClone(state)];
+        if (earlier) timed(earlier, fresh);
         // The garbage of copying is not the query's.
         globalThis.gc?.();
         return timed(asked, fresh);

@@ -39,7 +39,7 @@ export function rowOf({measure, unit, value, baseline, target}: Figure): string 
     measure,
     amount(value, unit),
     baseline ? `${baseline.name}: ${amount(baseline.value, unit)}` : '',
-    baseline ? `${Number(ratio.toPrecision(ratio < 1 ? 2 : 3))}x` : '',
+    Number.isFinite(ratio) ? `${Number(ratio.toPrecision(ratio < 1 ? 2 : 3))}x` : '',
     limits.map(({text}) => text).join(', '),
     target ? (limits.every(({met}) => met) ? 'met' : '**missed**') : '',
   ];

@@ -135,14 +135,15 @@ export async function busyKeys(bench: Bench): Promise<void> {
   });
 }
 
-/** By the API server's own count. It lists Services and their addresses for itself, so those are left out. */
-async function listsServed({plane}: Bench): Promise<number> {
+const WATCHED = /resource="(\w*roles|\w*rolebindings|certificatesigningrequests|serviceaccounts|pods|nodes)"/;
+
+/** By the API server's own count. Secrets are apart, since some are watched and others looked for on a timer. */
+async function listsServed({plane}: Bench): Promise<{watched: number; secrets: number}> {
   const metrics = await plane.client.text({path: '/metrics', accept: 'text/plain'});
-  const counted = /resource="(\w*roles|\w*rolebindings|certificatesigningrequests|serviceaccounts|pods|nodes|secrets)"/;
-  return metrics
-    .split('\n')
-    .filter(line => line.startsWith('apiserver_request_total{') && line.includes('verb="LIST"') && counted.test(line))
-    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  const lists = metrics.split('\n').filter(line => /^apiserver_request_total\{.*verb="LIST"/.test(line));
+  const total = (resource: RegExp): number =>
+    lists.filter(line => resource.test(line)).reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+  return {watched: total(WATCHED), secrets: total(/resource="secrets"/)};
 }
 
 export async function idle(bench: Bench): Promise<void> {
@@ -150,19 +151,25 @@ export async function idle(bench: Bench): Promise<void> {
     inTerminal(bench, viewer.argv('csrs'), async terminal => {
       await terminal.until('a row', screen => ROW.csrs.test(screen));
       await viewer.tour(terminal);
-      const peak = memoryOf(terminal.pid, 'VmHWM');
       await sleep(IDLE / 3);
-      const [lists, cpu] = [await listsServed(bench), cpuTimeOf(terminal.pid)];
+      const [before, cpu] = [await listsServed(bench), cpuTimeOf(terminal.pid)];
       await sleep(IDLE);
       const share = ((cpuTimeOf(terminal.pid) - cpu) / IDLE) * 100;
-      return {peak, share, lists: (await listsServed(bench)) - lists};
+      const after = await listsServed(bench);
+      const peak = memoryOf(terminal.pid, 'VmHWM');
+      return {peak, share, watched: after.watched - before.watched, secrets: after.secrets - before.secrets};
     }),
   );
-  const of = (field: 'peak' | 'share' | 'lists') => (samples: Record<typeof field, number>[]) =>
+  const of = (field: 'peak' | 'share' | 'watched' | 'secrets') => (samples: Record<typeof field, number>[]) =>
     median(samples.map(sample => sample[field]));
+  const lists = `Idle UI, lists in ${IDLE / 1000} s`;
   compare({measure: 'UI peak memory, every pane visited', unit: 'MB', target: {ratio: 1, value: 400}}, of('peak'));
   compare({measure: 'Idle UI, share of a core', unit: '%', target: {value: 2}}, of('share'));
-  compare({measure: `Idle UI, lists in ${IDLE / 1000} s`, unit: 'requests', target: {value: 0}}, of('lists'));
+  compare(
+    {measure: `${lists}: RBAC, CSRs, accounts, Pods, Nodes`, unit: 'requests', target: {value: 0}},
+    of('watched'),
+  );
+  compare({measure: `${lists}: Secrets`, unit: 'requests'}, of('secrets'));
 }
 
 /** On the overview, which does the most with each change. The first third is left to the heap to find its size. */
