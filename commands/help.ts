@@ -1,7 +1,7 @@
 import {type FlagName, flagOf, GLOBAL_FLAGS} from './flags.ts';
 import {COMMANDS, type Command, UI} from './index.ts';
 
-export const EXIT_CODES = '0 done, 1 a problem found or a write refused, 2 bad usage or no connection, 3 incomplete';
+const EXIT_CODES = '0 done, 1 a problem found or a write refused, 2 bad usage or no connection, 3 incomplete';
 
 export const usageOf = ({name, args}: Command): string =>
   [name.replace(/ list$/, ' [list]'), args].filter(Boolean).join(' ');

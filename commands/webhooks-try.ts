@@ -6,10 +6,12 @@ import {emit} from './output.ts';
 import {readManifests} from './read-manifests.ts';
 
 const tryFiles: Handler = async invocation => {
-  const {filename, namespace, output} = invocation.flags;
+  const {filename, output} = invocation.flags;
   if (!filename) throw new Failure('name the objects to try: gatehouse webhooks try -f FILE');
+  const session = await invocation.open();
+  const namespace = invocation.flags.namespace ?? session.defaultNamespace;
   const manifests = await readManifests(filename, invocation, namespace);
-  const {trials, lines, gaps} = await tryObjects(await invocation.open(), manifests, namespace, output === 'wide');
+  const {trials, lines, gaps} = await tryObjects(session, manifests, namespace, output === 'wide');
   const code = await emit(invocation, {
     items: () => trials.map(trialItem),
     lines: () => lines,

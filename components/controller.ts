@@ -87,7 +87,7 @@ export class Controller implements Ui {
 
   private attach(session: Session): void {
     const stacks = Object.fromEntries(
-      PANES.map(pane => [pane.id, [frameFor(pane.open(this.host))]]),
+      PANES.map(pane => [pane.id, [frameFor(pane.open(this.host, session))]]),
     ) as Navigation['stacks'];
     const first = this.navigation === undefined;
     const {opening, forget} = rememberOpening(session);

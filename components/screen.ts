@@ -44,7 +44,7 @@ export const isList = (screen: Screen): screen is ListScreen => 'listing' in scr
 
 export const fixedText = (title: string, lines: Line[]): TextScreen => ({title, query: {needs: [], run: () => lines}});
 
-export type Pane = {id: PaneId; open(host: Host): ListScreen};
+export type Pane = {id: PaneId; open(host: Host, session: Session): ListScreen};
 
 export type Prompt = {
   label: string;

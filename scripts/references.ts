@@ -11,6 +11,7 @@ import {ALL_RULES} from '../src/audit/run.ts';
 import {BUILT_IN_STEPS} from '../src/escalation/places.ts';
 import {TECHNIQUES} from '../src/escalation/techniques.ts';
 import {CIS_VERSION} from '../src/model/finding.ts';
+import type {Session} from '../src/model/session.ts';
 
 const code = (text: string): string => `\`${text}\``;
 
@@ -50,7 +51,7 @@ export const REFERENCES: Record<string, string> = {
   'docs/keys.md': [
     keySection('Everywhere', GLOBAL_KEYS),
     keySection('Every list', [...MOVE_KEYS, ...LIST_KEYS]),
-    ...PANES.map((pane, at) => keySection(`${at + 1} ${pane.id}`, pane.open({} as Host).keys ?? [])),
+    ...PANES.map((pane, at) => keySection(`${at + 1} ${pane.id}`, pane.open({} as Host, {} as Session).keys ?? [])),
     keySection('who-can results', whoCanKeys({verb: '', target: ''})),
   ].join('\n\n'),
   'docs/audit-rules.md': table(

@@ -16,7 +16,7 @@ import {type KeyBinding, type ListScreen, needsRow, type Pane, type Ui} from '..
 type View = 'bindings' | 'subjects' | 'roles';
 
 async function whatIfFile(ui: Ui, path: string): Promise<void> {
-  const applied = await ui.wait('Reading', ui.host.readManifests(path, ui.namespace));
+  const applied = await ui.wait('Reading', ui.host.readManifests(path, ui.namespace ?? ui.session.defaultNamespace));
   if (applied) ui.open({title: `what if ${path} is applied`, listing: whatIfListing({applied}), keys: SUBJECT_KEYS});
 }
 

@@ -1,20 +1,22 @@
 import {type JoinRow, joinListing, mendPlan} from '../../src/join/check.ts';
 import {type JoinArgs, tokenArgs} from '../../src/join/inquiry.ts';
+import type {Session} from '../../src/model/session.ts';
 import {itemsOf} from '../../src/model/state.ts';
 import {accent} from '../../src/text/line.ts';
 import {idOf} from '../../src/tokens/status.ts';
 import type {ListScreen, Pane, Ui} from '../screen.ts';
 
-const followIn = (ui: Ui, args: JoinArgs): void => ui.go({to: 'pane', pane: 'join', screen: joinScreen(args)});
+export const followJoin = (ui: Ui, args: JoinArgs): void =>
+  ui.go({to: 'pane', pane: 'join', screen: joinScreen(args, ui.session)});
 
 async function followToken(ui: Ui, args: JoinArgs, typed: string): Promise<void> {
   const token = await ui.wait('Trying the token', tokenArgs(ui.session, typed || undefined));
-  if (token) followIn(ui, {node: args.node, controlPlane: args.controlPlane, ...token});
+  if (token) followJoin(ui, {node: args.node, controlPlane: args.controlPlane, ...token});
 }
 
-export const joinScreen = (args: JoinArgs): ListScreen<JoinRow> => ({
+const joinScreen = (args: JoinArgs, {kubectlFlags}: Session): ListScreen<JoinRow> => ({
   title: args.controlPlane ? 'control-plane join, step by step' : 'node join, step by step',
-  listing: joinListing(args),
+  listing: joinListing(args, kubectlFlags),
   startAt: rows => rows.find(({status}) => status === 'broken'),
   keys: [
     {
@@ -50,13 +52,13 @@ export const joinScreen = (args: JoinArgs): ListScreen<JoinRow> => ({
         ui.prompt({
           label: 'node',
           example: 'empty for none',
-          onSubmit: node => followIn(ui, {...args, node: node || undefined}),
+          onSubmit: node => followJoin(ui, {...args, node: node || undefined}),
         }),
     },
     {
       keys: ['K'],
       label: 'Check a control-plane join, or a worker again',
-      run: ({ui}) => followIn(ui, {...args, controlPlane: !args.controlPlane}),
+      run: ({ui}) => followJoin(ui, {...args, controlPlane: !args.controlPlane}),
     },
     {
       keys: ['p'],
@@ -66,7 +68,7 @@ export const joinScreen = (args: JoinArgs): ListScreen<JoinRow> => ({
       writes: true,
       run: ({ui}) =>
         ui.host.practice?.playJoin(
-          join => followIn(ui, join),
+          join => followJoin(ui, join),
           line => ui.tell([accent(line)]),
         ),
     },
@@ -81,4 +83,4 @@ export const joinScreen = (args: JoinArgs): ListScreen<JoinRow> => ({
   ],
 });
 
-export const join: Pane = {id: 'join', open: () => joinScreen({})};
+export const join: Pane = {id: 'join', open: (_, session) => joinScreen({}, session)};

@@ -11,7 +11,7 @@ import {CACHED_ACCESS, pruneTokensPlan, revokePlan, secondLookPlan} from '../../
 import {idOf} from '../../src/tokens/status.ts';
 import {type KeyContext, type ListScreen, needsRow, type Pane, type Ui} from '../screen.ts';
 import {csrScreen} from './csrs.ts';
-import {joinScreen} from './join.ts';
+import {followJoin} from './join.ts';
 
 async function revoke({ui, rows}: KeyContext<TokenRow>): Promise<void> {
   const outcomes = await ui.write(revokePlan(rows.map(({token}) => keyOf(token))));
@@ -66,7 +66,7 @@ const screen: ListScreen<TokenRow> = {
       keys: ['J'],
       label: 'Follow it in the join pane',
       whyNot: needsRow,
-      run: ({ui, row}) => row && ui.go({to: 'pane', pane: 'join', screen: joinScreen({tokenId: idOf(row.token)})}),
+      run: ({ui, row}) => row && followJoin(ui, {tokenId: idOf(row.token)}),
     },
     {
       keys: ['+'],

@@ -43,9 +43,10 @@ async function match(ui: Ui, text: string): Promise<void> {
 }
 
 async function tryFile(ui: Ui, path: string): Promise<void> {
+  const namespace = ui.namespace ?? ui.session.defaultNamespace;
   const tried = await ui.wait(
     'Trying',
-    ui.host.readManifests(path, ui.namespace).then(manifests => tryObjects(ui.session, manifests, ui.namespace)),
+    ui.host.readManifests(path, namespace).then(manifests => tryObjects(ui.session, manifests, namespace, true)),
   );
   if (tried) ui.open(fixedText(`dry run of ${path}`, tried.lines));
 }

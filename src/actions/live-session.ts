@@ -36,6 +36,7 @@ export function liveSession(options: SessionOptions): Session {
     context: connection.context,
     address: addressOf(connection),
     readOnly: options.readOnly ?? false,
+    defaultNamespace: connection.namespace,
     assumptions: [],
     kubectlFlags: [
       ...flag('kubeconfig', options.kubeconfig),

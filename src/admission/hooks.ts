@@ -33,7 +33,7 @@ export type WebhookEntry = Common & {
   webhook: Webhook;
   configuration: WebhookConfiguration;
 };
-export type PolicyEntry = Common & {type: 'policy'; bindings: AdmissionPolicyBinding[]};
+export type PolicyEntry = Common & {type: 'policy'; bindings: AdmissionPolicyBinding[]; expressions: string[]};
 export type Hook = WebhookEntry | PolicyEntry;
 
 export const hookId = ({ref, name}: Hook): string => `${ref.kind}/${ref.name}/${name}`;
@@ -64,7 +64,8 @@ const policiesIn = (
   bindings: Slice<AdmissionPolicyBinding>,
   phase: Common['phase'],
 ): PolicyEntry[] =>
-  byName(policies).map(({name, match, failurePolicy, matchConditions}) => ({
+  byName(policies).map(({name, match, failurePolicy, matchConditions, expressions = []}) => ({
+    expressions,
     ref: {kind: phase === 'mutating' ? 'MutatingAdmissionPolicy' : 'ValidatingAdmissionPolicy', name},
     name,
     type: 'policy',

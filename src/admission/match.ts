@@ -60,7 +60,7 @@ function rulesFit(rules: AdmissionRule[], matchPolicy: string, request: Admissio
   return fitting.length > 0 && !request.name ? 'maybe' : 'no';
 }
 
-export function selectorFit(selector: Selector, {labels, complete}: KnownLabels): Fit['is'] {
+function selectorFit(selector: Selector, {labels, complete}: KnownLabels): Fit['is'] {
   if (complete) return selects(selector, labels) ? 'yes' : 'no';
   const known = (key: string): boolean => Object.hasOwn(labels, key);
   const knownPart = {

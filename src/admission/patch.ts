@@ -1,9 +1,9 @@
 // The JSON Patch between two objects, with list items paired as Kubernetes pairs them.
-import equal from 'fast-deep-equal';
+import {isDeepStrictEqual} from 'node:util';
 import {applyPatch, createPatch, type Operation, type Pointer} from 'rfc6902';
 
 const isSameItem = (a: {name?: unknown} | null, b: {name?: unknown} | null): boolean =>
-  a?.name === undefined ? equal(a, b) : a.name === b?.name;
+  a?.name === undefined ? isDeepStrictEqual(a, b) : a.name === b?.name;
 
 /** By position alone, a sidecar put first would look like a rewrite of the main container. */
 function grownList(before: unknown, after: unknown, at: Pointer): Operation[] | undefined {

@@ -33,7 +33,7 @@ const EXPIRING = 30 * DAY;
 const SLOW_SECONDS = 30;
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
-export const authoritiesOf = perObject((webhook: Webhook): Certificate[] => certificatesInBase64(webhook.caBundle));
+const authoritiesOf = perObject((webhook: Webhook): Certificate[] => certificatesInBase64(webhook.caBundle));
 
 /** A bundle works until its last certificate ends. */
 export const caExpiry = (webhook: Webhook): string | undefined =>

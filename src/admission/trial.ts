@@ -1,7 +1,7 @@
 // A server-side dry run of each object: what admission would do to it.
 
+import {isDeepStrictEqual} from 'node:util';
 import {structuredPatch} from 'diff';
-import equal from 'fast-deep-equal';
 import {type Operation, Pointer} from 'rfc6902';
 import {unique, when} from '../model/collections.ts';
 import {Failure, messageOf} from '../model/failure.ts';
@@ -100,7 +100,7 @@ async function tryObject(server: Server, state: State, manifest: Manifest, defau
   const isKept = (operation: Operation): boolean =>
     operation.op === 'add' &&
     existing !== undefined &&
-    equal(Pointer.fromJSON(operation.path).get(existing), operation.value);
+    isDeepStrictEqual(Pointer.fromJSON(operation.path).get(existing), operation.value);
   const changes = patch.filter(operation => mutated && !isPlainDefault(operation) && !isKept(operation));
   return {...trial, sent, stored, patch, changes};
 }

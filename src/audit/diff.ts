@@ -1,4 +1,4 @@
-import equal from 'fast-deep-equal';
+import {isDeepStrictEqual} from 'node:util';
 import {HOOK_KINDS, type Hook, hookId, hooksOf, rulesText, targetOf} from '../admission/hooks.ts';
 import {askedName} from '../csr/decode.ts';
 import {judgeIn} from '../csr/judge.ts';
@@ -63,7 +63,7 @@ const newIn = <T extends Named & {uid: string}>(slice: Slice<T>, other: Slice<T>
 function tokenChanges(before: State, after: State, now: number): Change[] {
   const edited = itemsOf(after.bootstrapTokens).filter(token => {
     const old = before.bootstrapTokens.items.get(keyOf(token));
-    return isSame(token, old) && !equal(readToken(old), readToken(token));
+    return isSame(token, old) && !isDeepStrictEqual(readToken(old), readToken(token));
   });
   const describe =
     (kind: string, verb: string) =>
@@ -128,6 +128,7 @@ const behaviourOf = (hook: Hook): Record<string, string> => ({
   conditions: hook.matchConditions.map(({expression}) => expression).join('; '),
   ...(hook.type === 'policy'
     ? {
+        expressions: hook.expressions.join('; '),
         bindings: hook.bindings
           .map(({actions, match}) => `${actions} on ${selectorText(match.namespaceSelector)}`)
           .join('; '),

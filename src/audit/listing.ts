@@ -35,7 +35,7 @@ export const findingFormat: RowFormat<Ranked> = {
     `${rule.id} ${severity} ${refText(object)} ${rule.aboutGrants ? '' : message.replace(/\d+/g, '')}`,
   columns: [
     {title: 'SEVERITY', priority: 1, cell: ({severity}) => severitySpan(severity)},
-    {title: 'FINDING', priority: 1, cell: ({message}) => message},
+    {title: 'FINDING', priority: 1, elastic: true, keep: 68, cell: ({message}) => message},
     {title: 'OBJECT', priority: 2, cell: finding => `${refText(finding.object)}${others(finding)}`},
     {title: 'RULE', priority: 2, cell: ({rule}) => dim(rule.id)},
     {title: 'FIX', priority: 3, elastic: true, cell: ({fix}) => fix.replaceAll('\n', '; ')},
@@ -57,7 +57,7 @@ export const findingFormat: RowFormat<Ranked> = {
   search: ({object, severity, rule, message}) => `${keyOf(object)} ${severity} ${rule.id} ${message}`,
 };
 
-export function notCheckedLines(notChecked: NotChecked[]): Line[] {
+function notCheckedLines(notChecked: NotChecked[]): Line[] {
   const settled = notChecked.filter(({reason}) => reason !== 'loading');
   // What could not be read is listed once already, as the answer's gaps.
   return [...groupBy(settled, ({reason}) => (reason.startsWith(UNREAD) ? `${UNREAD} what they need` : reason))].map(
@@ -66,7 +66,7 @@ export function notCheckedLines(notChecked: NotChecked[]): Line[] {
 }
 
 /** One line with each pane's count; `?` where it is not known. */
-export function countsLine(state: State): Line {
+function countsLine(state: State): Line {
   const total = (amount: number, ...slices: Slice<unknown>[]): string =>
     slices.every(slice => provesAbsence(slice)) ? String(amount) : '?';
   const size = (...slices: Slice<unknown>[]): string =>

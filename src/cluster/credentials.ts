@@ -73,7 +73,7 @@ function claimsOf(token: string): {sub?: string; exp?: number} {
   }
 }
 
-export function describeSecrets({cert, token, basic, expires}: Secrets, {exec}: UserEntry): Credential {
+function describeSecrets({cert, token, basic, expires}: Secrets, {exec}: UserEntry): Credential {
   const from = exec ? ` from plugin ${exec.command.split('/').at(-1)}` : '';
   const [certificate] = certificatesIn(cert ?? '');
   if (certificate)

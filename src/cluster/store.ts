@@ -1,4 +1,3 @@
-// Not fast-deep-equal, which throws on a label named valueOf or toString.
 import {isDeepStrictEqual as equal} from 'node:util';
 import type {Kind} from '../model/kinds.ts';
 import {keyOf, type Named} from '../model/ref.ts';

@@ -6,7 +6,7 @@ import which from 'which';
 import {Failure, messageOf} from '../model/failure.ts';
 import {createWorkspace} from './workspace.ts';
 
-export const DEFAULT_VERSION = '1.34';
+const DEFAULT_VERSION = '1.34';
 
 const PROGRAMS = {etcd: 'etcd', apiserver: 'kube-apiserver', controllers: 'kube-controller-manager'};
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];

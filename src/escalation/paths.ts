@@ -47,11 +47,11 @@ export const pathLines = ({subject, chain, missing}: PathRow): Line[] => [
 export const firstBindings = (chain: Chain): Binding[] => chain.bindings.slice(0, chain.steps[0]?.bindings.length);
 
 /** Its first step rests only on grants that Kubernetes or kubeadm made. */
-export const startsFromDefaults = (state: State, {subject, chain}: Omit<PathRow, 'missing'>): boolean =>
+const startsFromDefaults = (state: State, {subject, chain}: Omit<PathRow, 'missing'>): boolean =>
   firstBindings(chain).every(binding => isDefaultGrant(state, binding, subject) || isDefaultBinding(state, binding));
 
 /** Every subject that a binding names and that has a chain of its own, not just its group's. */
-export function* allPaths(state: State, search: Search): Work<PathRow[]> {
+function* allPaths(state: State, search: Search): Work<PathRow[]> {
   const rows: PathRow[] = [];
   yield* each(principals(state).values(), ({subject}) => {
     const chain = search.chainOf(subject);

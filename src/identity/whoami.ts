@@ -3,8 +3,9 @@ import {requestText} from '../model/access.ts';
 import {unique, when} from '../model/collections.ts';
 import type {Self} from '../model/probed.ts';
 import {lacks, type Query} from '../model/query.ts';
-import {only} from '../model/state.ts';
+import {only, type State} from '../model/state.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
+import {ruleText} from '../rbac/matcher.ts';
 import {rightsInShort} from '../rbac/rights.ts';
 import {impliedGroups, MASTERS, user} from '../rbac/subjects.ts';
 import {bullets, fields, section} from '../text/blocks.ts';
@@ -44,9 +45,20 @@ function warningsFor({credential, groups, insecure, exposedFiles}: Self, now: nu
   ];
 }
 
+/** The server lists rules for one namespace at a time, and does not say which of them hold cluster-wide. */
+function rightsByReview(state: State): string[] | null {
+  const review = only(state.myRules);
+  if (!review) return null;
+  const own = review.rules.filter(({resources}) => !resources?.every(resource => resource.startsWith('selfsubject')));
+  return [
+    ...own.map(rule => `${ruleText(rule)}, at least in ${review.name}`),
+    `unknown outside ${review.name}, as RBAC could not be read`,
+  ];
+}
+
 export const whoami = {
   needs: ['self', 'myRights'],
-  wants: [...RBAC_KINDS, 'discovery'],
+  wants: [...RBAC_KINDS, 'discovery', 'myRules'],
   run(state, now): Me | undefined {
     const self = only(state.self);
     if (!self) return undefined;
@@ -64,7 +76,9 @@ export const whoami = {
     const groups =
       knownFrom === 'credential' ? unique([...self.groups, ...impliedGroups(user(username))]) : self.groups;
     const rights =
-      lacks(state, RBAC_KINDS) || knownFrom === 'nothing' ? null : rightsInShort(state, {user: username, groups});
+      lacks(state, RBAC_KINDS) || knownFrom === 'nothing'
+        ? rightsByReview(state)
+        : rightsInShort(state, {user: username, groups});
     return {
       username,
       groups,

@@ -8,8 +8,8 @@ import {only, type State} from '../model/state.ts';
 import {some} from '../text/words.ts';
 import {broken, combine, type Inquiry, ok, unknown, type Verdict} from './inquiry.ts';
 
-const blocking = (hook: Hook, what: string, cause: string | null | undefined): Verdict =>
-  broken(`fail-closed webhook ${hookPath(hook)} blocks ${what}: ${cause}`, failOpenCommand(hook));
+const blocking = (state: State, hook: Hook, what: string, cause: string | null | undefined): Verdict =>
+  broken(`fail-closed webhook ${hookPath(hook)} blocks ${what}: ${cause}`, failOpenCommand(hook, state));
 
 /** The controllers' own writes pass through admission too. No dry run can try these, so only a visible fault counts. */
 export function deadHooksOn(subresource: 'approval' | 'status', {state, now}: Inquiry): Verdict | undefined {
@@ -17,7 +17,7 @@ export function deadHooksOn(subresource: 'approval' | 'status', {state, now}: In
   const verdicts = webhooksOf(state).flatMap(hook => {
     const [fault] =
       hook.failurePolicy === 'Fail' && intercepts(hook, state, write) === 'yes' ? faultsOf(hook, state, now) : [];
-    return fault ? blocking(hook, `writing a CSR's ${subresource}`, fault.cause) : [];
+    return fault ? blocking(state, hook, `writing a CSR's ${subresource}`, fault.cause) : [];
   });
   return verdicts.length > 0 ? combine(verdicts) : undefined;
 }
@@ -43,7 +43,7 @@ export function webhooksLetThrough(state: State, now: number): Verdict {
   );
   if (dead.length > 0)
     return combine(
-      dead.map(hook => blocking(hook, 'creating CSRs', faultsOf(hook, state, now)[0]?.cause ?? tried?.error)),
+      dead.map(hook => blocking(state, hook, 'creating CSRs', faultsOf(hook, state, now)[0]?.cause ?? tried?.error)),
     );
   if (lacks(state, WEBHOOK_KINDS)) return unknown('webhook configurations could not be read');
   if (onPath.length === 0 || tried?.error === null) return ok('no dead webhook is in the way');

@@ -20,7 +20,7 @@ const systemConfigMap = (name: string) => ({object: 'ConfigMap', namespace: 'kub
 const secretMetadata = (secretType: string) =>
   ({object: 'Secret', secretType, metadataOnly: true, project: project.accountSecret}) as const;
 
-export const listedKinds = {
+const listedKinds = {
   namespaces: {object: 'Namespace', metadataOnly: true, project: project.namespace},
   accounts: {object: 'ServiceAccount', project: project.account},
   roles: {object: 'Role', project: project.role('Role')},
@@ -89,6 +89,7 @@ const probedResources: Record<keyof Probed, string> = {
   self: 'selfsubjectreviews',
   discovery: 'discovery',
   myRights: 'selfsubjectaccessreviews',
+  myRules: 'selfsubjectrulesreviews',
   referencedSecrets: 'secrets',
   misfiledTokens: 'secrets',
   anonymousDiscovery: 'configmaps',

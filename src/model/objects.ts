@@ -135,5 +135,11 @@ export type WebhookConfiguration = Stored & {
   failedOpen: Labels;
   hasAnnotations: boolean;
 };
-export type AdmissionPolicy = Named & {match: Match; failurePolicy: string; matchConditions: MatchCondition[]};
+export type AdmissionPolicy = Named & {
+  match: Match;
+  failurePolicy: string;
+  matchConditions: MatchCondition[];
+  /** The CEL of its variables, validations and mutations. */
+  expressions?: string[];
+};
 export type AdmissionPolicyBinding = Named & {policy: string; match: Match; actions: string[]};

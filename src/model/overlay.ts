@@ -1,5 +1,5 @@
 // Puts manifests on top of a State, for --from and what-if.
-import equal from 'fast-deep-equal';
+import {isDeepStrictEqual} from 'node:util';
 import {sortBy, uniqueBy} from './collections.ts';
 import {type KindSpec, LISTED_KINDS, type ListedKind, specOf} from './kinds.ts';
 import type {Role} from './objects.ts';
@@ -89,7 +89,7 @@ function aggregate(roles: Map<string, Role>, before: ReadonlyMap<string, Role>):
       leaves(role, new Set()).flatMap(leaf => leaf.rules),
       rule => JSON.stringify(rule),
     );
-    return equal(rules, role.rules) ? [] : {...role, rules};
+    return isDeepStrictEqual(rules, role.rules) ? [] : {...role, rules};
   });
   for (const role of updated) roles.set(role.name, role);
 }

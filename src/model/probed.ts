@@ -1,5 +1,5 @@
 // The secret-free results of probes: reads that are not a plain list. `name` is each one's key in its slice.
-import type {ClusterInfo, TokenSecret} from './objects.ts';
+import type {ClusterInfo, PolicyRule, TokenSecret} from './objects.ts';
 import type {Named} from './ref.ts';
 
 export type ApiType = Named & {
@@ -52,6 +52,8 @@ export type Probed = {
   discovery: ApiType;
   /** Whether I hold each right that a pane or an action needs. */
   myRights: Named & {allowed: boolean};
+  /** My rules in the namespace of that name, as the server lists them, for when RBAC itself cannot be read. */
+  myRules: Named & {rules: PolicyRule[]};
   /** Secrets that accounts name and no typed list covers; a null type means that it does not exist. */
   referencedSecrets: Named & {type: string | null};
   /** Secrets that look like bootstrap tokens but have the wrong type or namespace. */

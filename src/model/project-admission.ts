@@ -61,11 +61,24 @@ export const webhookConfiguration =
     hasAnnotations: Object.keys(raw.metadata?.annotations ?? {}).length > 0,
   });
 
+type Expression = {expression?: string};
+type PolicyLogic = {
+  variables?: Expression[];
+  validations?: Expression[];
+  mutations?: {applyConfiguration?: Expression; jsonPatch?: Expression}[];
+};
+
+const expressionsIn = ({variables = [], validations = [], mutations = []}: PolicyLogic = {}): string[] =>
+  [...variables, ...validations, ...mutations.map(mutation => mutation.applyConfiguration ?? mutation.jsonPatch)].map(
+    each => String(each?.expression),
+  );
+
 export const admissionPolicy = (raw: Wire<k8s.V1ValidatingAdmissionPolicy>): kept.AdmissionPolicy => ({
   ...named(raw),
   match: match(raw.spec?.matchConstraints),
   failurePolicy: raw.spec?.failurePolicy ?? 'Fail',
   matchConditions: conditions(raw.spec?.matchConditions),
+  expressions: expressionsIn(raw.spec),
 });
 
 export const admissionPolicyBinding = (

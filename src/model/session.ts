@@ -48,6 +48,8 @@ export type Session = Source & {
   /** The server's URL, or the files that were read. */
   address: string;
   readOnly: boolean;
+  /** The context's namespace, where kubectl would put an object that names none. */
+  defaultNamespace?: string;
   /** The flags that point kubectl at the same cluster as the same user. */
   kubectlFlags: string[];
   /** What was taken for granted in reading the source. */

@@ -2,7 +2,7 @@
 import {type AccessRequest, typeText} from '../model/access.ts';
 import type {PolicyRule} from '../model/objects.ts';
 import type {State} from '../model/state.ts';
-import {ruleAllows, ruleApplies} from './matcher.ts';
+import {ruleAllows, ruleApplies, urlText} from './matcher.ts';
 import {namespaceFor, servedType} from './question.ts';
 
 const ON_ONE_OBJECT = ['get', 'update', 'patch', 'delete', '*'];
@@ -49,7 +49,7 @@ export const ruleCovers = (rule: PolicyRule, atom: AccessRequest): boolean =>
     : ruleAllows(rule, atom);
 
 export const targetText = (atom: AccessRequest): string =>
-  atom.path ?? `${typeText(atom)}${atom.name === undefined ? '' : ` "${atom.name}"`}`;
+  atom.path !== undefined ? urlText(atom.path) : `${typeText(atom)}${atom.name === undefined ? '' : ` "${atom.name}"`}`;
 
 export function ruleFor(atom: AccessRequest, verbs = [atom.verb]): PolicyRule {
   if (atom.path !== undefined) return {nonResourceURLs: [atom.path], verbs};

@@ -75,7 +75,7 @@ export const boundToIdentity = (state: State, identity: Identity): Bound[] =>
 export const reaches = (binding: Binding, request: AccessRequest): boolean =>
   binding.namespace === undefined || binding.namespace === request.namespace;
 
-export const boundAllows = ({binding, role}: Bound, request: AccessRequest): boolean =>
+const boundAllows = ({binding, role}: Bound, request: AccessRequest): boolean =>
   reaches(binding, request) && (role?.rules.some(rule => ruleAllows(rule, request)) ?? false);
 
 export const allowingBinding = (state: State, identity: Identity, request: AccessRequest): Binding | undefined =>

@@ -38,8 +38,11 @@ export function mentionsAny(rights: readonly ResourceRequest[]): (rule: PolicyRu
 
 export const EVERYTHING = {verb: '*', group: '*', resource: '*'} as const;
 
+/** A bare `*` would read as every resource. */
+export const urlText = (url: string): string => (url.startsWith('/') ? url : `URL ${url}`);
+
 export function ruleText({verbs, apiGroups = [], resources = [], resourceNames, nonResourceURLs}: PolicyRule): string {
-  if (nonResourceURLs) return `${verbs.join(',')} ${nonResourceURLs.join(',')}`;
+  if (nonResourceURLs) return `${verbs.join(',')} ${nonResourceURLs.map(urlText).join(',')}`;
   const groups =
     apiGroups.length === 1 && apiGroups[0] === '' ? '' : ` [${apiGroups.map(group => group || 'core').join(',')}]`;
   return `${verbs.join(',')} ${resources.join(',')}${groups}${resourceNames ? ` named ${resourceNames.map(name => `"${name}"`).join(',')}` : ''}`;

@@ -15,7 +15,7 @@ export type Question = {
   notes: string[];
 };
 
-export const RESOURCE_VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
+const RESOURCE_VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
 export const VERBS = [
   ...RESOURCE_VERBS,
   'bind',
@@ -29,7 +29,7 @@ export const VERBS = [
   '*',
 ];
 const ON_COLLECTIONS = ['create', 'list', 'deletecollection'];
-export const URL_VERBS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options', '*'];
+const URL_VERBS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options', '*'];
 
 const authorizerOnly = (plural: string, group: string): ApiType => ({
   name: plural,

@@ -5,7 +5,7 @@ import {type Named, refText} from '../model/ref.ts';
 
 export const MASTERS = 'system:masters';
 export const AUTHENTICATED = 'system:authenticated';
-export const UNAUTHENTICATED = 'system:unauthenticated';
+const UNAUTHENTICATED = 'system:unauthenticated';
 export const ANONYMOUS = 'system:anonymous';
 export const ALL_ACCOUNTS = 'system:serviceaccounts';
 export const NODES = 'system:nodes';

@@ -140,7 +140,7 @@ function* answerTo(state: State, {request, everyNamespace, notes}: Question): Wo
 
 const firstOf = (row: WhoRow, text: (grant: Grant) => string): string => (row.grants[0] ? text(row.grants[0]) : '');
 
-export const grantLines = ({binding, role, rule}: Grant): Line[] =>
+const grantLines = ({binding, role, rule}: Grant): Line[] =>
   fields({
     binding: `${refText(binding)} (${scopePhrase(binding.namespace)})`,
     role: refText(role),
@@ -152,7 +152,7 @@ const ASIDES = {
   indirect: 'does not hold this right, but the rule below comes to the same',
 };
 
-export const whoFormat: RowFormat<WhoRow> = {
+const whoFormat: RowFormat<WhoRow> = {
   id: row => `${row.aside} ${row.key}`,
   columns: [
     {

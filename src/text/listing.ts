@@ -11,6 +11,8 @@ export type Column<R> = {
   priority: 1 | 2 | 3;
   /** Prose that may be cut to make room; its whole text is in the details. */
   elastic?: true;
+  /** The width that an elastic column keeps before any other is shown at its expense. */
+  keep?: number;
 };
 
 export type Rows<R> = {

@@ -7,7 +7,7 @@ import {bullets, section} from './blocks.ts';
 import {bad, bold, dim, good, type Line, type Span, warn} from './line.ts';
 import {kubectl} from './safe.ts';
 
-export const rightsText = (missing: readonly MissingRight[]): string =>
+const rightsText = (missing: readonly MissingRight[]): string =>
   unique(missing.map(({right}) => requestText(right))).join('; ');
 
 export function planLines(plan: Plan, session: Session, missing: readonly MissingRight[] = []): Line[] {

@@ -16,8 +16,11 @@ const total = (widths: number[]): number => widths.reduce((sum, width) => sum + 
 /** Drops optional columns from the right, then cuts prose, then the widest. 0 hides a column. */
 function fitted(columns: Column<never>[], natural: number[], room: number): number[] {
   const widths = [...natural];
-  const least = (): number[] =>
-    widths.map((width, at) => (columns[at]?.elastic ? Math.min(width, Math.max(ELASTIC_MINIMUM, room / 3)) : width));
+  const floorOf = (at: number): number =>
+    columns[at]?.elastic
+      ? (columns[at].keep ?? Math.max(ELASTIC_MINIMUM, Math.floor(room / 3)))
+      : Number.POSITIVE_INFINITY;
+  const least = (): number[] => widths.map((width, at) => Math.min(width, floorOf(at)));
   for (const priority of [3, 2]) {
     for (let at = columns.length - 1; at >= 0; at--) {
       if (columns[at]?.priority === priority && total(least()) > room) widths[at] = 0;
@@ -31,7 +34,7 @@ function fitted(columns: Column<never>[], natural: number[], room: number): numb
       widths[at] = Math.min(room, (widths[at] ?? 0) - 1);
     }
   };
-  trim(at => (columns[at]?.elastic ? Math.max(ELASTIC_MINIMUM, Math.floor(room / 3)) : Number.POSITIVE_INFINITY));
+  trim(floorOf);
   trim(() => 3);
   return widths;
 }

@@ -5,7 +5,7 @@ import type {TokenSecret} from '../model/objects.ts';
 import {maskTokens} from '../model/project.ts';
 import {lacks} from '../model/query.ts';
 import {keyOf, refTo} from '../model/ref.ts';
-import {itemsOf, type State} from '../model/state.ts';
+import {itemsOf, type State, sliceOf} from '../model/state.ts';
 import {authenticates, readToken, signs, TOKEN_USER_PREFIX} from '../model/token-rules.ts';
 import {dangersOf} from '../rbac/dangers.ts';
 import {boundToIdentity, RBAC_KINDS, scopePhrase} from '../rbac/grants.ts';
@@ -30,6 +30,7 @@ export type TokenRow = {
 export type History = (token: TokenSecret, state: State) => string[];
 
 const STATE_SPANS: Record<TokenState, Span> = {valid: good('valid'), expired: dim('expired'), invalid: bad('invalid')};
+const NO_ROLE_BINDINGS: State['roleBindings'] = sliceOf([]);
 const CLUSTER_RBAC = ['clusterRoles', 'clusterRoleBindings'] as const;
 
 export const identityOfToken = (token: TokenSecret): Identity => ({
@@ -136,7 +137,9 @@ const format = (history?: History): RowFormat<TokenRow> => ({
     description: token.description,
     created: token.created,
     secret: {namespace: token.namespace, name: maskTokens(token.name)},
-    clusterWideRights: lacks(cluster, CLUSTER_RBAC) ? null : rightsInShort(cluster, identityOfToken(token)),
+    clusterWideRights: lacks(cluster, CLUSTER_RBAC)
+      ? null
+      : rightsInShort({...cluster, roleBindings: NO_ROLE_BINDINGS}, identityOfToken(token)),
   }),
   ref: ({token}) => refTo('Secret', token),
   // A pasted token finds its row by its id, and its secret half is not kept on screen.

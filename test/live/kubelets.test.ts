@@ -123,3 +123,21 @@ test('a node that is unreachable, silent, confused or refusing is unknown, and t
     expect(nodes[name], name).toMatchObject({status: 'unknown', config: null, problems: [], error: expect.any(String)});
   expect(json.apiServerIdentity).toMatch(/^refused by re/);
 });
+
+test('500 nodes that never answer do not hold up the rest', async () => {
+  const address = '192.0.2.250';
+  servers.set(
+    `${address}:${KUBELET_PORT}`,
+    createServer(await identity(), () => {}),
+  );
+  await cluster.create(
+    Array.from({length: 500}, (_, at) => make.node(`dead-${at}`, {address, port: KUBELET_PORT, ready: false})),
+  );
+  const session = cluster.session();
+  session.follow(['kubeletConfigs']);
+  await eventually(() => expect(session.state().kubeletConfigs.items.get('hardened')?.config).toBeDefined());
+  expect([...session.state().kubeletConfigs.items.keys()].filter(name => name.startsWith('dead-')).length).toBeLessThan(
+    100,
+  );
+  session.close();
+});

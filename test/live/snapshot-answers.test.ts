@@ -61,6 +61,7 @@ const timeless = (text: string): unknown => JSON.parse(text.replace(/\b(\d+[dhms
 test.each([
   'csr',
   'accounts',
+  'tokens',
   'who-can get secrets',
   'who-can patch deploy -n default',
   'rights Group/system:authenticated',

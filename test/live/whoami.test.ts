@@ -179,3 +179,17 @@ describe('the role that rbac prints', () => {
     expect((await me(as.actor ?? '')).actions.filter(({allowed}: Json) => !allowed)).toEqual([]);
   });
 });
+
+test('a user who cannot read RBAC still learns its own rules, from the server', async () => {
+  await cluster.create(
+    make.role('default/pod-lister', make.rule('list', 'pods')),
+    make.roleBinding('default/pod-lister', 'Role/pod-lister', 'User/lister'),
+  );
+  const env = {KUBECONFIG: await cluster.kubeconfigFor({user: 'lister'})};
+  await cluster.eventually(async () =>
+    expect((await cluster.gatehouse('whoami -o json', {env})).json.items[0].rights).toEqual([
+      'list pods, at least in default',
+      'unknown outside default, as RBAC could not be read',
+    ]),
+  );
+});

@@ -15,7 +15,7 @@ describe('a confirmation', () => {
     const session = memorySession(smallCluster());
     const driver = openUi(session, {pane: 'tokens'});
     await driver.press('r');
-    await driver.see(/Revoke token aaaaaa on staging \(https:\/\/127.0.0.1:6443\).*no node can join.*y\/n/);
+    await driver.see(/Revoke token aaaaaa on staging \(https:\/\/127.0.0.1:6443\).*No node can join.*y\/n/);
     expect(written(session)).toEqual([]);
     await driver.press('y');
     expect(written(session)).toEqual(['delete bootstrap-token-aaaaaa', 'deny join-new']);
@@ -97,7 +97,7 @@ describe('a key that will not work says why', () => {
 
 describe('the keys', () => {
   it.each(PANES)('of $id are each bound once, and neither d nor y writes', pane => {
-    const bindings = [...(pane.open({}).keys ?? []), ...LIST_KEYS, ...GLOBAL_KEYS];
+    const bindings = [...(pane.open({}, {}).keys ?? []), ...LIST_KEYS, ...GLOBAL_KEYS];
     const keys = [...Object.keys(MOVES), ...bindings.flatMap(binding => binding.keys)];
     expect(keys.filter((key, at) => keys.indexOf(key) !== at)).toEqual([]);
     expect(bindings.filter(({writes, keys}) => writes && keys.some(key => ['d', 'y', 'enter'].includes(key)))).toEqual(

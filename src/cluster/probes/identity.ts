@@ -1,8 +1,9 @@
-import type {V1UserInfo} from '@kubernetes/client-node';
+import type {V1SubjectRulesReviewStatus, V1UserInfo} from '@kubernetes/client-node';
 import pMap from 'p-map';
 import {ABILITIES} from '../../model/abilities.ts';
 import {requestText} from '../../model/access.ts';
 import {uniqueBy} from '../../model/collections.ts';
+import {role} from '../../model/project.ts';
 import type {Client} from '../client.ts';
 import {ignoring} from '../errors.ts';
 import {CONCURRENCY} from '../list.ts';
@@ -62,4 +63,17 @@ export const myRights: Probe<'myRights'> = {
       async right => ({name: requestText(right), allowed: (await reviewAccess(client, right)).allowed}),
       {concurrency: CONCURRENCY},
     ),
+};
+
+export const myRules: Probe<'myRules'> = {
+  every: 60_000,
+  async run({client}) {
+    const namespace = client.connection.namespace ?? 'default';
+    const {status} = await client.json<{status: V1SubjectRulesReviewStatus}>({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectrulesreviews',
+      body: {apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectRulesReview', spec: {namespace}},
+    });
+    return [{name: namespace, rules: role('Role')({rules: status.resourceRules}).rules}];
+  },
 };

@@ -5,7 +5,7 @@ import {hasStatus} from '../errors.ts';
 import {hostOf} from '../proxy.ts';
 import {csrAdmission} from './csr-admission.ts';
 import {discovery} from './discovery.ts';
-import {myRights, self} from './identity.ts';
+import {myRights, myRules, self} from './identity.ts';
 import {anonymousDiscovery, controllerLease, signatures} from './join.ts';
 import {kubeletConfigs} from './kubelets.ts';
 import {hookMetrics} from './metrics.ts';
@@ -26,6 +26,7 @@ export const probes: {[K in ProbedKind]: Probe<K>} = {
   origins: {run: async () => sliceOf([], {is: 'absent'})},
   self,
   myRights,
+  myRules,
   discovery,
   referencedSecrets,
   misfiledTokens,
@@ -42,7 +43,8 @@ export async function runProbe(kind: ProbedKind, context: ProbeContext): Promise
     const result = await probes[kind].run(context);
     return Array.isArray(result) ? sliceOf<Named>(result) : result;
   } catch (error) {
-    if (hasStatus(error, 403)) return sliceOf([], {is: 'forbidden', why: error.message});
+    if (hasStatus(error, 403))
+      return sliceOf([], {is: 'forbidden', why: error.message.replace(/^.*User ".*" cannot /, 'you may not ')});
     throw error;
   }
 }

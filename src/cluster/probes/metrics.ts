@@ -5,7 +5,7 @@ const SAMPLE =
   /^apiserver_admission_webhook_(admission_duration_seconds_(?:count|sum)|rejection_count|fail_open_count)\{(.*)\} (\S+)$/gm;
 
 /** Counters carry the hook's name and phase, but not its configuration. */
-export function hookCounters(exposition: string): HookMetrics[] {
+function hookCounters(exposition: string): HookMetrics[] {
   const hooks = new Map<string, HookMetrics>();
   for (const [, metric, labelText = '', text] of exposition.matchAll(SAMPLE)) {
     const labels = Object.fromEntries(
