@@ -7,7 +7,12 @@ import {openTmux} from './tmux.ts';
 
 const [COLUMNS, ROWS, CELL, LINE, MARGIN] = [112, 27, 8.4, 18, 14];
 const [INK, PAPER] = ['#d8dee9', '#161a21'];
-const COLOURS: Record<string, string> = {31: '#ff6b6b', 32: '#69db7c', '38;5;166': '#ffa94d', '38;5;32': '#4dabf7'};
+const COLOURS: Record<string, string> = {
+  31: '#ff6b6b',
+  '38;5;28': '#69db7c',
+  '38;5;166': '#ffa94d',
+  '38;5;32': '#4dabf7',
+};
 
 type Pen = {colour?: string; bold?: boolean; dim?: boolean; inverse?: boolean};
 

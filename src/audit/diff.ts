@@ -201,7 +201,11 @@ export const changeFormat: RowFormat<Change> = {
   columns: [
     {title: 'RISK', priority: 1, cell: ({severity}) => severitySpan(severity)},
     {title: 'CHANGE', priority: 1, cell: row => row.change},
-    {title: 'WHO OR WHAT', priority: 1, cell: ({object}) => refText(object).replace(/^ServiceAccount/, 'sa')},
+    {
+      title: 'WHO OR WHAT',
+      priority: 1,
+      cell: ({object}) => (isSubject(object) ? refText(object).replace(/^ServiceAccount/, 'sa') : object.name),
+    },
     {title: 'DETAIL', priority: 1, elastic: true, cell: ({message}) => message},
     {title: 'THROUGH', priority: 3, cell: ({bindings = []}) => bindings.map(refText).join(', ')},
     {

@@ -4,9 +4,9 @@ import {safe} from './safe.ts';
 
 const chalk = new Chalk({level: 2});
 
-// Yellow and cyan vanish on a light background; these two mid-tones read on both.
+// Green, yellow and cyan vanish on a light background; these mid-tones read on both.
 const TONES: Record<Tone, ChalkInstance> = {
-  good: chalk.green,
+  good: chalk.ansi256(28),
   warn: chalk.ansi256(166),
   bad: chalk.red,
   dim: chalk.dim,

@@ -94,7 +94,7 @@ describe('at 80x24', () => {
   it('lists what access changed since the snapshot', async () => {
     const driver = await open();
     await driver.press('D', 'enter', '/', 'leaked', 'enter');
-    await driver.see(/token-removed Secret\/kube-system\/b.*bootstrap token leaked is gone/);
+    await driver.see(/token-removed bootstrap-token-leaked.*bootstrap token leaked is gone/);
     await driver.press('escape', '/', 'gained', 'enter');
     await driver.see(/gained: Group\/system:bootstrappers.*nodeclient/);
   });
