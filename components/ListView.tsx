@@ -62,7 +62,7 @@ export function ListView({ui, screen, columns, height}: Props): ReactNode {
   useLayoutEffect(() => {
     window.current = top;
     ui.viewport = {page, furthest: 0};
-  });
+  }, [ui, top, page]);
 
   const shown = rows.slice(top, top + page);
   const [titles = [], ...cells] = table(format.columns, shown, now, {
