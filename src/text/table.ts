@@ -53,12 +53,18 @@ export function table<R>(all: Column<R>[], rows: readonly R[], now: number, opti
   );
   const widths = options.width === undefined ? natural : fitted(columns, natural, options.width);
   const last = widths.findLastIndex(Boolean);
-  return cells.map(row =>
-    row.flatMap((cell, at) => {
+  return cells.map(row => {
+    const line: (Span | string)[] = [];
+    for (let at = 0; at <= last; at++) {
+      const cell = row[at] ?? '';
       const width = widths[at];
-      if (!width) return [];
-      if (at === last) return options.width === undefined ? [cell] : fit([cell], width);
-      return [...fit([cell], width), '  '];
-    }),
-  );
+      if (!width) continue;
+      const spare = at === last && options.width === undefined ? 0 : width - textWidth(textOf(cell));
+      if (spare < 0) line.push(...fit([cell], width));
+      else if (spare > 0) line.push(cell, ' '.repeat(spare));
+      else line.push(cell);
+      if (at < last) line.push('  ');
+    }
+    return line;
+  });
 }
