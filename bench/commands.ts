@@ -26,7 +26,7 @@ function compare(
   report({measure, unit, value: of(own), baseline: {name, value: of(theirs)}, target: ratio ? {ratio} : undefined});
 }
 
-export async function commands(bench: Bench): Promise<void> {
+export async function commands(bench: Bench): Promise<Scaled> {
   const kubectl = await findTool('kubectl', bench.plane);
   // Unmeasured, so that kubectl has its discovery cache.
   await costOf(bench, [kubectl, 'get', 'clusterroles']);
@@ -49,6 +49,7 @@ export async function commands(bench: Bench): Promise<void> {
   compare('`who-can`', whoCan, 'bare transfer', raw, 2);
   compare('`audit`', audit, 'kubectl, RBAC lists', lists, 1);
   compare('`csr`', csr, 'kubectl, CSRs and Nodes', csrLists, 4);
+  return {'who-can': whoCan, audit, csr};
 }
 
 export async function startup(bench: Bench): Promise<void> {

@@ -17,16 +17,21 @@ import {busyKeys, idle, keys, launch, soak} from './ui.ts';
 type Section = Partial<Record<Size, (bench: Bench) => Promise<void>>>;
 
 let tenth: Scaled | undefined;
+let large: Scaled | undefined;
 
 /** In the order in which they run: those that edit the cluster come last. */
 const SECTIONS: Record<string, Section> = {
   startup: {tenth: startup},
-  commands: {large: commands},
+  commands: {
+    async large(bench) {
+      large = await commands(bench);
+    },
+  },
   scale: {
     async tenth(bench) {
       tenth = await scaled(bench);
     },
-    large: async bench => tenth && compareScales(await scaled(bench), tenth),
+    large: async bench => tenth && compareScales(large ?? (await scaled(bench)), tenth),
   },
   prune: {tenth: prune},
   'in-memory': {large: inMemory},
