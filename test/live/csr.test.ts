@@ -89,7 +89,7 @@ describe('every case', () => {
       expect
         .soft(certificate === undefined, `${name} failed`)
         .toBe(reasons.some((text: string) => text.includes('would fail')));
-      if (!certificate || request.several) continue;
+      if (!certificate || !request || request.several) continue;
       const {commonName, organizations} = certificatesInBase64(certificate)[0] ?? {};
       const sans = new X509Certificate(Buffer.from(certificate, 'base64')).subjectAltName?.split(', ') ?? [];
       expect
