@@ -81,9 +81,9 @@ export async function prune(bench: Bench): Promise<void> {
     pruned: own,
     unwaited: () => deleting([...remove, '--wait=false']),
   });
+  compare('`tokens prune`', pruned, '`kubectl delete --wait=false`', unwaited);
   // Once only: kubectl's wait for each deletion can take minutes.
   compare(`\`tokens prune\`, ${PRUNED} tokens`, pruned, '`kubectl delete`', [await deleting(remove)], 0.2);
-  compare('`tokens prune`', pruned, '`kubectl delete --wait=false`', unwaited);
 }
 
 export type Scaled = Record<'who-can' | 'audit' | 'csr', Cost[]>;
