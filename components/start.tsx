@@ -1,4 +1,5 @@
 // Takes the terminal, and gives it back on every way out.
+import {setImmediate as nextTurn} from 'node:timers/promises';
 import {setFlagsFromString} from 'node:v8';
 import {type Instance, render} from 'ink';
 import {onExit} from 'signal-exit';
@@ -12,6 +13,13 @@ const ENTER = '\x1b[?1049h\x1b[?2004h\x1b[2J\x1b[H';
 const LEAVE = '\x1b[?2004l\x1b[?1049l\x1b[?25h';
 
 export type Terminal = {lend?: <T>(task: () => Promise<T>) => Promise<T>};
+
+/** Ink leaves the terminal being read, which would take the keys meant for a plugin. Only a `pause` event stops that. */
+async function stopReading(): Promise<void> {
+  await nextTurn();
+  process.stdin.resume().pause();
+  await nextTurn();
+}
 
 export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, terminal: Terminal): Promise<void> {
   const {stdin, stdout, env} = process;
@@ -71,6 +79,7 @@ export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, ter
   terminal.lend = async task => {
     lent = true;
     release();
+    await stopReading();
     try {
       return await task();
     } finally {
