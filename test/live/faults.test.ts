@@ -88,7 +88,12 @@ describe('a watch', () => {
     ['as an event', call => call.response.end(`${expiredEvent}\n`)],
   ])('lists again after a 410 %s', async (_, expire) => {
     const {proxy, session} = await throughGateway();
-    proxy.fail(isWatch, call => void change().then(() => expire(call)), 1);
+    // Every watch until the new list, since the client may drop the first one when the heartbeat comes back.
+    const missed = Promise.resolve().then(change);
+    proxy.fail(
+      call => call.isWatch && lists(proxy.calls).length === 1,
+      call => void missed.then(() => expire(call)),
+    );
     proxy.cutConnections();
     await eventually(() => expect(lists(proxy.calls)).toHaveLength(2));
     await equalsFreshList(session);
