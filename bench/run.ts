@@ -2,8 +2,6 @@
 import {availableParallelism, cpus, loadavg, tmpdir} from 'node:os';
 import {join} from 'node:path';
 import {parseArgs} from 'node:util';
-import {setFlagsFromString} from 'node:v8';
-import {runInNewContext} from 'node:vm';
 import {createWorkspace} from '../src/demo/workspace.ts';
 import {messageOf} from '../src/model/failure.ts';
 import {withCluster} from './cluster.ts';
@@ -64,8 +62,6 @@ function settings() {
 
 async function main(): Promise<void> {
   const {chosen, keep, ...lengths} = settings();
-  setFlagsFromString('--expose-gc');
-  globalThis.gc = runInNewContext('gc');
   const workspace = createWorkspace(join(tmpdir(), 'gatehouse-bench-'));
   try {
     const gatehouse = await install(workspace.folder);

@@ -8,13 +8,13 @@ import {when} from '../src/model/collections.ts';
 import {Failure} from '../src/model/failure.ts';
 import {type Severity, severityRank} from '../src/model/finding.ts';
 import {incompleteOf} from '../src/model/query.ts';
-import {answer} from '../src/model/session.ts';
 import {emptyState} from '../src/model/state.ts';
 import {bold, dim, type Line, warn} from '../src/text/line.ts';
 import {inScope} from '../src/text/listing.ts';
 import {safeJson} from '../src/text/safe.ts';
 import {yamlText} from '../src/text/yaml.ts';
 import type {Handler, Invocation} from './invocation.ts';
+import {answerJudgingAll} from './judging-all.ts';
 import {emit, tableOf} from './output.ts';
 import {printEscaped} from './terminal.ts';
 
@@ -76,7 +76,7 @@ const audit: Handler = async invocation => {
 
   async function auditOne(context?: string): Promise<Report> {
     const session = await invocation.open(context === undefined ? {} : {context: [context]});
-    const {value, gaps} = await answer<AuditRows>(session, listing);
+    const {value, gaps} = await answerJudgingAll<AuditRows>(session, listing);
     // For manifests, -n only places objects.
     const rows = inScope(findingFormat, value.rows, session.origin === 'manifests' ? undefined : namespace);
     return {

@@ -6,10 +6,15 @@ import {isMissing} from '../src/model/state.ts';
 import {durationFlag} from '../src/text/time.ts';
 import {didYouMean} from '../src/text/words.ts';
 import type {Handler} from './invocation.ts';
-import {emit, resultOf, show as showListing} from './output.ts';
+import {answerJudgingAll} from './judging-all.ts';
+import {emit, resultOf} from './output.ts';
 import {canAsk, write} from './write.ts';
 
-export const list: Handler = invocation => showListing(invocation, csrListing());
+export const list: Handler = async invocation => {
+  const session = await invocation.open();
+  const listing = csrListing();
+  return emit(invocation, resultOf(invocation, listing, await answerJudgingAll(session, listing), session.now()));
+};
 
 export const show: Handler = async invocation => {
   const [name = ''] = invocation.args;

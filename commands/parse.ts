@@ -40,6 +40,7 @@ function normalised(argv: string[]): {flags: string[]; words: string[]} {
 }
 
 function flagsIn(argv: string[]): Flags {
+  if (argv.length === 0) return {};
   const definitions = NAMES.map(name => [
     camelCase(name),
     {type: flagOf(name).value ? 'string' : 'boolean', isMultiple: true},

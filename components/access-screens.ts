@@ -59,7 +59,7 @@ export function accessKeys<R>({subject, binding}: About<R>): KeyBinding<R>[] {
   ];
 }
 
-type PathOrChange = {subject?: Subject; object?: Ref; bindings?: Ref[]; chain?: {bindings: Ref[]}};
+type PathOrChange = {subject?: Subject; object?: Ref; bindings?: Ref[]; chain?: {bindings: readonly Ref[]}};
 
 export const SUBJECT_KEYS: KeyBinding<PathOrChange>[] = accessKeys<PathOrChange>({
   subject: ({subject, object}) =>

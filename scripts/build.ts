@@ -2,31 +2,13 @@
 import {mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync} from 'node:fs';
 import {basename, dirname, join} from 'node:path';
 import {fileURLToPath} from 'node:url';
-import {build, type Metafile, type Plugin} from 'esbuild';
+import {build, type Metafile} from 'esbuild';
+import {BUNDLING} from './bundling.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 const ENTRIES = {gatehouse: 'commands/main.ts', 'kubectl-complete': 'commands/kubectl-complete.ts'};
 const KEEP_OLD_CHUNKS = process.argv.includes('--clean') ? 0 : 6 * 60 * 60 * 1000;
-
-/** Ink imports it for a debugging mode only, and does not depend on it. */
-const withoutDevtools: Plugin = {
-  name: 'without-devtools',
-  setup(bundler) {
-    bundler.onResolve({filter: /^react-devtools-core$/}, ({path}) => ({path, namespace: 'empty'}));
-    bundler.onLoad({filter: /./, namespace: 'empty'}, () => ({contents: 'export default {}'}));
-  },
-};
-
-/** @peculiar/x509's injector throws without this polyfill, and splitting does not keep imports in their order. */
-const polyfillFirst: Plugin = {
-  name: 'polyfill-first',
-  setup(bundler) {
-    bundler.onLoad({filter: /tsyringe.dist.\w+.index\.js$/}, ({path}) => ({
-      contents: `require('reflect-metadata');${readFileSync(path, 'utf8')}`,
-    }));
-  },
-};
 
 function licences({outputs}: Metafile): string {
   const inputs = Object.values(outputs).flatMap(output => Object.keys(output.inputs));
@@ -45,24 +27,8 @@ const {outputFiles, metafile} = await build({
   entryPoints: ENTRIES,
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
+  ...BUNDLING,
   splitting: true,
-  minify: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  jsx: 'automatic',
-  legalComments: 'none',
-  define: {
-    'process.env.NODE_ENV': '"production"',
-    __filename: 'import.meta.filename',
-    __dirname: 'import.meta.dirname',
-  },
-  // The CommonJS libraries call require() for Node's own modules.
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
-  plugins: [withoutDevtools, polyfillFirst],
   metafile: true,
   write: false,
 }).catch(() => process.exit(1));

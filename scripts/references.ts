@@ -8,7 +8,7 @@ import {LIST_KEYS, MOVE_KEYS} from '../components/list-keys.ts';
 import {PANES} from '../components/panes/index.ts';
 import type {Host, KeyBinding} from '../components/screen.ts';
 import {ALL_RULES} from '../src/audit/run.ts';
-import {BUILT_IN_STEPS} from '../src/escalation/places.ts';
+import {BUILT_IN_STEPS} from '../src/escalation/moves.ts';
 import {TECHNIQUES} from '../src/escalation/techniques.ts';
 import {CIS_VERSION} from '../src/model/finding.ts';
 import type {Session} from '../src/model/session.ts';

@@ -1,5 +1,6 @@
+import type {Chain} from '../escalation/moves.ts';
 import {isDirect, stepLines} from '../escalation/paths.ts';
-import {type Chain, PATH_KINDS, type Search, searching} from '../escalation/search.ts';
+import {PATH_KINDS, type Search, searching} from '../escalation/search.ts';
 import {groupBy, sortBy, when} from '../model/collections.ts';
 import type {Account, Binding} from '../model/objects.ts';
 import {lacks} from '../model/query.ts';

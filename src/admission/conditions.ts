@@ -58,5 +58,5 @@ function conditionFit(condition: MatchCondition, variables: Variables): Fit {
 }
 
 /** Any false condition skips the hook, even when another cannot be evaluated. */
-export const conditionsFit = (conditions: MatchCondition[], variables: () => Variables): Fit =>
-  allOf(conditions.map(condition => conditionFit(condition, variables())));
+export const conditionsFit = (conditions: MatchCondition[], variables: Variables): Fit =>
+  allOf(conditions.map(condition => conditionFit(condition, variables)));

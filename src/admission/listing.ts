@@ -1,10 +1,10 @@
-import {sortBy, when} from '../model/collections.ts';
+import {lazy, perObject, sortBy, when} from '../model/collections.ts';
 import {severityRank} from '../model/finding.ts';
 import type {Webhook} from '../model/objects.ts';
 import type {HookMetrics} from '../model/probed.ts';
 import {selectorText} from '../model/selector.ts';
 import {isMissing, itemsOf, type State} from '../model/state.ts';
-import {mapEach} from '../model/work.ts';
+import {each} from '../model/work.ts';
 import {fields, section, severitySpan} from '../text/blocks.ts';
 import {bad, dim, good, type Line, type Span, warn} from '../text/line.ts';
 import type {Column, Listing, RowFormat} from '../text/listing.ts';
@@ -33,9 +33,13 @@ export function hookRow(hook: Hook, state: State, now: number): HookRow {
   const unchecked =
     service !== undefined &&
     [state.services, state.endpointSlices].some(({coverage}) => !['loaded', 'stale'].includes(coverage.is));
+  const problems = lazy(() => problemsOf(hook, state, now));
   return {
     hook,
-    problems: problemsOf(hook, state, now),
+    // Judged when first looked at: it costs far more than matching does.
+    get problems() {
+      return problems();
+    },
     metrics: state.hookMetrics.items.get(`${hook.type}/${hook.name}`),
     unchecked,
   };
@@ -173,9 +177,11 @@ export const hooksListing: Listing<HookRow> = {
   format: hookFormat,
   empty: 'No webhooks and no admission policies.',
   *run(state, now) {
-    const rows = yield* mapEach(hooksOf(state), hook => hookRow(hook, state, now), 5);
+    const rows = hooksOf(state).map(hook => hookRow(hook, state, now));
+    const rank = perObject(({problems: [worst]}: HookRow) => (worst ? severityRank(worst.severity) : 9));
+    yield* each(rows, rank, 5);
     return {
-      rows: sortBy(rows, ({problems: [worst]}) => (worst ? severityRank(worst.severity) : 9)),
+      rows: sortBy(rows, rank),
       notes: [
         ...orphanNotes(state.validatingPolicyBindings, state.validatingPolicies),
         ...orphanNotes(state.mutatingPolicyBindings, state.mutatingPolicies),

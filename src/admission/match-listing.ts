@@ -1,4 +1,4 @@
-import {when} from '../model/collections.ts';
+import {perObject, when} from '../model/collections.ts';
 import type {Labels} from '../model/objects.ts';
 import type {ApiType} from '../model/probed.ts';
 import {apiPath} from '../model/ref.ts';
@@ -10,7 +10,7 @@ import type {Listing, RowFormat} from '../text/listing.ts';
 import {conditionsFit} from './conditions.ts';
 import {HOOK_KINDS, type Hook, hooksOf} from './hooks.ts';
 import {HOOK_COLUMNS, HOOK_SOURCES, type HookRow, hookFormat, hookRow} from './listing.ts';
-import {allOf, endpointFor, type Fit, hookFit} from './match.ts';
+import {allOf, type Endpoint, endpointFor, type Fit, hookFit} from './match.ts';
 import {type Attempt, admissionRequest, operationOf, variablesFor} from './request.ts';
 
 export type MatchRow = HookRow & {fit: Fit};
@@ -19,11 +19,11 @@ export type MatchRow = HookRow & {fit: Fit};
 export function fitsOf(attempt: Attempt, state: State): {hook: Hook; fit: Fit}[] {
   const request = admissionRequest(attempt, state);
   const minor = minorVersion(state);
+  const variablesAt = perObject((at: Endpoint) => variablesFor(attempt, at));
   return hooksOf(state).map(hook => {
     const fit = hookFit(hook, request, minor);
-    if (fit.is === 'no') return {hook, fit};
-    const variables = () =>
-      variablesFor(attempt, endpointFor(hook.match.rules, hook.match.matchPolicy, request) ?? request);
+    if (fit.is === 'no' || hook.matchConditions.length === 0) return {hook, fit};
+    const variables = variablesAt(endpointFor(hook.match.rules, hook.match.matchPolicy, request) ?? request);
     return {hook, fit: allOf([fit, conditionsFit(hook.matchConditions, variables)])};
   });
 }
@@ -112,7 +112,7 @@ export async function matchListing(
       const rows = (called: boolean): MatchRow[] =>
         fits
           .filter(({fit}) => (fit.is !== 'no') === called)
-          .map(({hook, fit}) => ({...hookRow(hook, state, now), fit}));
+          .map(({hook, fit}) => Object.assign(hookRow(hook, state, now), {fit}));
       return {
         rows: rows(true),
         asides: skipped ? [{field: 'skipped', title: 'Skipped', rows: rows(false)}] : [],

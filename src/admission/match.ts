@@ -30,7 +30,8 @@ const YES: Fit = {is: 'yes'};
 const lists = (values: string[], value: string): boolean => values.includes(value) || values.includes('*');
 
 function coversResource(written: string, {resource, subresource = ''}: AdmissionRequest): boolean {
-  const [type, sub = ''] = written.split('/');
+  if (!written.includes('/')) return !subresource && (written === '*' || written === resource);
+  const [type, sub] = written.split('/');
   return (type === '*' || type === resource) && (sub === '*' || sub === subresource);
 }
 

@@ -1,4 +1,5 @@
 // What a hook stands in the way of, for saying the consequence of its faults.
+import {right} from '../model/access.ts';
 import {unique} from '../model/collections.ts';
 import type {Labels} from '../model/objects.ts';
 import {selects, selectsEverything} from '../model/selector.ts';
@@ -26,13 +27,12 @@ export function intercepts(
   state: State,
   {type, operation = 'CREATE', namespace, anyNamespace, labels}: Write,
 ): Fit['is'] {
-  const [qualified = '', subresource] = type.split('/');
-  const [resource = '', ...group] = qualified.split('.');
+  const {group, resource, subresource} = right(operation, type);
   const namespaces = namespace ? [namespaceLabels(state, namespace)] : anyNamespace ? [UNKNOWN_LABELS] : [];
   const objects = [{labels: labels ?? {}, complete: labels === undefined && !anyNamespace}];
   const {is} = hookFit(hook, {
     operation,
-    group: group.join('.'),
+    group,
     version: 'v1',
     resource,
     subresource,

@@ -2,18 +2,18 @@
 import {chainSummary, isDirect} from '../escalation/paths.ts';
 import {searching} from '../escalation/search.ts';
 import type {AccessRequest} from '../model/access.ts';
-import {groupBy, sortBy, unique, uniqueBy} from '../model/collections.ts';
+import {groupBy, sortBy, unique} from '../model/collections.ts';
 import {type Severity, severityRank} from '../model/finding.ts';
 import type {PolicyRule, Subject} from '../model/objects.ts';
 import {type Ref, refOf} from '../model/ref.ts';
 import type {State} from '../model/state.ts';
 import {each, type Work} from '../model/work.ts';
 import {liveAtomsOf, ruleCovers, ruleFor, targetText} from '../rbac/atoms.ts';
-import {dangersIn, severityOf} from '../rbac/dangers.ts';
+import {dangersOf, severityOf} from '../rbac/dangers.ts';
 import {type Bound, boundTo, boundToIdentity, principals, scopePhrase} from '../rbac/grants.ts';
+import {rulesSignature} from '../rbac/shared-rules.ts';
 import {identityOf, isEveryone, MASTERS} from '../rbac/subjects.ts';
 import {some} from '../text/words.ts';
-import {rulesSignature} from './grant-rules.ts';
 
 export type Right = PolicyRule & {namespace: string | null};
 export type Change = {
@@ -61,7 +61,7 @@ function rightsChange(
   const merged = [...groupBy(atoms, atom => `${atom.namespace} ${targetText(atom)}`).values()].map(same => {
     const atom = same[0] as AccessRequest;
     const rule = ruleFor(atom, unique(same.map(({verb}) => verb)));
-    const [danger] = dangersIn([rule], atom.namespace !== undefined);
+    const [danger] = dangersOf({kind: 'Role', name: '', rules: [rule]}, atom.namespace);
     const severity: Severity = danger ? severityOf(danger, atom.namespace) : 'low';
     const what = atom.path === '*' ? 'on every URL' : targetText(atom);
     return {
@@ -93,8 +93,12 @@ function rightsChange(
   ];
 }
 
+const sameGrant = (a: Bound, b: Bound): boolean =>
+  a.binding.namespace === b.binding.namespace &&
+  (a.role && rulesSignature(a.role)) === (b.role && rulesSignature(b.role));
+
 const sameGrants = (a: Bound[], b: Bound[]): boolean =>
-  a.length === b.length && a.every((bound, at) => signature(bound) === signature(b[at] as Bound));
+  a.length === b.length && a.every((bound, at) => sameGrant(bound, b[at] as Bound));
 
 export function* accessChanges(before: Moment, after: Moment): Work<Change[]> {
   const [was, is] = [yield* principals.work(before.state), yield* principals.work(after.state)];
@@ -103,9 +107,9 @@ export function* accessChanges(before: Moment, after: Moment): Work<Change[]> {
     yield* searching(after.state, after.now),
   ];
   const changes: Change[] = [];
-  const compare = ([key, {subject}]: [string, {subject: Subject}]): void => {
-    if (key === `Group/${MASTERS}`) return;
-    if (!sameGrants(was.get(key)?.bound ?? [], is.get(key)?.bound ?? [])) {
+  const compare = ({subject}: {subject: Subject}): void => {
+    if (subject.kind === 'Group' && subject.name === MASTERS) return;
+    if (!sameGrants(was.get(subject)?.bound ?? [], is.get(subject)?.bound ?? [])) {
       changes.push(
         ...rightsChange('gained', subject, onlyIn(after.state, before.state, subject)),
         ...rightsChange('lost', subject, onlyIn(before.state, after.state, subject)),
@@ -128,10 +132,7 @@ export function* accessChanges(before: Moment, after: Moment): Work<Change[]> {
       bindings: chain.bindings.map(refOf),
     });
   };
-  yield* each(
-    uniqueBy([...is, ...was], ([key]) => key),
-    compare,
-    100,
-  );
+  yield* each(is.values, compare, 20);
+  yield* each(was.values, principal => is.get(principal.subject) || compare(principal), 20);
   return changes;
 }

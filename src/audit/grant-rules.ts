@@ -1,7 +1,9 @@
 // Rules about what a binding gives. Kubernetes' own grants are left out, unless they give everyone something dangerous.
+
+import type {Chain} from '../escalation/moves.ts';
 import {chainSummary, firstBindings, isDirect} from '../escalation/paths.ts';
-import {type Chain, PATH_KINDS, searching} from '../escalation/search.ts';
-import {perObject, when} from '../model/collections.ts';
+import {PATH_KINDS, searching} from '../escalation/search.ts';
+import {when} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
 import type {Finding, Rule, Severity} from '../model/finding.ts';
 import type {Binding, Role, Subject} from '../model/objects.ts';
@@ -12,13 +14,18 @@ import {DANGERS, type Danger, dangersOf, ruleHolds, severityOf} from '../rbac/da
 import {ownSubjects} from '../rbac/defaults.ts';
 import {bindingsByRole, RBAC_KINDS, scopePhrase} from '../rbac/grants.ts';
 import {ruleText} from '../rbac/matcher.ts';
+import {perRules, rulesSignature} from '../rbac/shared-rules.ts';
 import {canonical, isEveryone, MASTERS, meaningOf, shortText} from '../rbac/subjects.ts';
 import {count, some} from '../text/words.ts';
 
 /** One role given to the same subjects, in however many namespaces. */
-type Cause = {role: Role; subjects: Subject[]; everyone: Subject[]; bindings: [Binding, ...Binding[]]};
-
-export const rulesSignature = perObject((role: Role) => JSON.stringify(role.rules));
+type Cause = {
+  role: Role;
+  subjects: Subject[];
+  everyone: Subject[];
+  dangers: Danger[];
+  bindings: [Binding, ...Binding[]];
+};
 
 const causesOf = derive([...RBAC_KINDS, 'version'], function* (state) {
   const causes = new Map<string, Cause>();
@@ -31,7 +38,14 @@ const causesOf = derive([...RBAC_KINDS, 'version'], function* (state) {
       const key = `${reach} ${role.kind}/${role.name} ${binding.subjects.map(refText).join()}`;
       const known = causes.get(key);
       if (known && rulesSignature(known.role) === rulesSignature(role)) known.bindings.push(binding);
-      else causes.set(known ? refText(binding) : key, {role, subjects, everyone, bindings: [binding]});
+      else
+        causes.set(known ? refText(binding) : key, {
+          role,
+          subjects,
+          everyone,
+          dangers: dangersOf(role, binding.namespace),
+          bindings: [binding],
+        });
     }
   };
   yield* each(yield* bindingsByRole.work(state), add, 50);
@@ -45,14 +59,13 @@ const where = ({bindings}: Cause): string =>
 const who = (subjects: Subject[]): string => some(subjects.map(shortText), 2);
 const doing = (subjects: Subject[], one: string, several: string): string =>
   `${who(subjects)} ${subjects.length > 1 ? several : one}`;
-const dangersIn = ({role, bindings}: Cause): Danger[] => dangersOf(role, bindings[0].namespace);
-const isAllPowerful = (cause: Cause): boolean => dangersIn(cause)[0]?.id === 'cluster-admin';
+const isAllPowerful = (cause: Cause): boolean => cause.dangers[0]?.id === 'cluster-admin';
 
 /** `SUBJECT DANGER` for what is held in every namespace, and so needs no saying of each. */
 const heldClusterWide = derive([...RBAC_KINDS, 'version'], function* (state) {
   const held = new Set<string>();
   yield* each(yield* causesOf.work(state), cause => {
-    for (const {id} of cause.bindings[0].namespace ? [] : dangersIn(cause))
+    for (const {id} of cause.bindings[0].namespace ? [] : cause.dangers)
       for (const subject of cause.subjects) held.add(`${refText(subject)} ${id}`);
   });
   return held;
@@ -64,8 +77,16 @@ function* aboutCauses(state: State, judge: (cause: Cause) => Said | false | unde
   const findings: Finding[] = [];
   yield* each(yield* causesOf.work(state), cause => {
     const said = judge(cause);
-    const [first, ...rest] = cause.bindings;
-    if (said) findings.push({evidence: [], ...said, object: refOf(first), related: rest.map(refOf)});
+    if (!said) return;
+    const {severity, message, fix, evidence = []} = said;
+    findings.push({
+      severity,
+      object: refOf(cause.bindings[0]),
+      message,
+      evidence,
+      fix,
+      related: cause.bindings.slice(1).map(refOf),
+    });
   });
   return findings;
 }
@@ -88,16 +109,19 @@ const grantRule = (
   },
 });
 
-const ruleEvidence = ({role}: Cause, rules: Role['rules']): string[] =>
-  rules.slice(0, 3).map(rule => `${refText(role)}: ${ruleText(rule)}`);
+const firstTexts = (rules: Role['rules']): string[] => rules.slice(0, 3).map(ruleText);
+const ruleEvidence = ({role}: Cause, texts: string[]): string[] => texts.map(text => `${refText(role)}: ${text}`);
 
-const dangerRule = (danger: Danger): Rule =>
-  grantRule(danger.id, `A subject may ${danger.ability}`, danger.cis, (cause, clusterWide) => {
+function dangerRule(danger: Danger): Rule {
+  const holding = (inNamespace: boolean) =>
+    perRules(rules => firstTexts(rules.filter(rule => ruleHolds(rule, danger, inNamespace))));
+  const [inOneNamespace, everywhere] = [holding(true), holding(false)];
+  return grantRule(danger.id, `A subject may ${danger.ability}`, danger.cis, (cause, clusterWide) => {
+    if (!cause.dangers.includes(danger)) return undefined;
     const {namespace} = cause.bindings[0];
     // Whoever may do everything may do each thing, which needs no saying.
     if (
       cause.subjects.length === 0 ||
-      !dangersIn(cause).includes(danger) ||
       (isAllPowerful(cause) && danger.id !== 'cluster-admin') ||
       (namespace && cause.subjects.every(subject => clusterWide.has(`${refText(subject)} ${danger.id}`)))
     )
@@ -106,9 +130,10 @@ const dangerRule = (danger: Danger): Rule =>
       danger.id === 'cluster-admin' && !namespace
         ? `${doing(cause.subjects, 'is', 'are')} cluster-admin`
         : `${who(cause.subjects)} may ${danger.ability} ${where(cause)}`;
-    const rules = cause.role.rules.filter(rule => ruleHolds(rule, danger, namespace !== undefined));
-    return {severity: severityOf(danger, namespace), message, evidence: ruleEvidence(cause, rules), fix: danger.fix};
+    const evidence = ruleEvidence(cause, (namespace ? inOneNamespace : everywhere)(cause.role));
+    return {severity: severityOf(danger, namespace), message, evidence, fix: danger.fix};
   });
+}
 
 const openToEveryone = grantRule(
   'open-to-everyone',
@@ -116,7 +141,7 @@ const openToEveryone = grantRule(
   undefined,
   cause => {
     const [subject] = cause.everyone;
-    const [danger] = dangersIn(cause);
+    const [danger] = cause.dangers;
     return (
       subject &&
       danger && {
@@ -154,29 +179,30 @@ const pathToAdmin: Rule = {
       }
       const subjects = [...chains.keys()];
       const [first] = chains.values();
+      if (!first) return undefined;
       // The evidence has the API groups, for which a row has no room.
-      const permission = first?.steps[0]?.permission.replace(/(?<= [a-z]+)\.[a-z.]+\.k8s\.io/g, '');
+      const permission = first.steps[0]?.permission.replace(/(?<= [a-z]+)\.[a-z.]+\.k8s\.io/g, '');
       const message = `${who(subjects)} can become cluster-admin: may ${permission}`;
-      return (
-        subjects.length > 0 && {
-          severity: subjects.some(isEveryone) ? 'critical' : 'high',
-          message,
-          evidence: [...chains.values()].slice(0, 3).map(chainSummary),
-          fix: 'take away the first step, or the rights of what it becomes; gatehouse paths shows the chain',
-        }
-      );
+      return {
+        severity: subjects.some(isEveryone) ? 'critical' : 'high',
+        message,
+        evidence: [...chains.values()].slice(0, 3).map(chainSummary),
+        fix: 'take away the first step, or the rights of what it becomes; gatehouse paths shows the chain',
+      };
     });
   },
 };
+
+const wildcardRules = perRules(rules =>
+  rules.filter(({verbs, apiGroups, resources}) => [verbs, apiGroups, resources].some(values => values?.includes('*'))),
+);
 
 const wildcards = grantRule(
   'wildcards',
   'A bound role uses a wildcard, which also covers what is added later',
   '5.1.3',
   cause => {
-    const rules = cause.role.rules.filter(({verbs, apiGroups, resources}) =>
-      [verbs, apiGroups, resources].some(values => values?.includes('*')),
-    );
+    const rules = wildcardRules(cause.role);
     if (rules.length === 0 || cause.subjects.length === 0 || isAllPowerful(cause)) return undefined;
     const spansGroups = rules.some(
       ({apiGroups, resources}) => resources?.includes('*') && apiGroups?.some(group => group === '*' || group === ''),
@@ -184,7 +210,7 @@ const wildcards = grantRule(
     return {
       severity: spansGroups && !cause.bindings[0].namespace ? 'medium' : 'low',
       message: `${doing(cause.subjects, 'holds', 'hold')} wildcard rules ${where(cause)}`,
-      evidence: ruleEvidence(cause, rules),
+      evidence: ruleEvidence(cause, firstTexts(rules)),
       fix: 'list the verbs and resources',
     };
   },
@@ -198,11 +224,9 @@ const defaultAccounts = grantRule(
     const defaults = cause.subjects
       .map(canonical)
       .filter(({kind, name}) => kind === 'ServiceAccount' && name === 'default');
+    if (defaults.length === 0 || cause.role.rules.length === 0) return undefined;
     const message = `${doing(defaults, 'holds', 'hold')} ${cause.role.name}, and so does every pod that names no account`;
-    return (
-      defaults.length > 0 &&
-      cause.role.rules.length > 0 && {severity: 'medium', message, fix: 'give the workload an account of its own'}
-    );
+    return {severity: 'medium', message, fix: 'give the workload an account of its own'};
   },
 );
 

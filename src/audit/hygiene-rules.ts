@@ -13,6 +13,7 @@ import {dangersIn, dangersOf} from '../rbac/dangers.ts';
 import {hasBaseline, isDefaultBinding, ownSubjects} from '../rbac/defaults.ts';
 import {accountIsMissing, allBindings, findRole, RBAC_KINDS, roleIsMissing, roleRefOf} from '../rbac/grants.ts';
 import {servedType} from '../rbac/question.ts';
+import {perRules} from '../rbac/shared-rules.ts';
 import {canonical, shortText} from '../rbac/subjects.ts';
 import {holdersOf} from '../rbac/who-can.ts';
 import {count, didYouMean, some} from '../text/words.ts';
@@ -136,9 +137,13 @@ const deadRules: Rule = {
   cannotRun: state => (state.discovery.items.size === 0 ? 'discovery could not be read' : undefined),
   *run(state) {
     const byCause = new Map<string, Role[]>();
+    const reasonsIn = (rules: PolicyRule[], namespace?: string): string[] =>
+      unique(rules.flatMap(rule => whyDead(state, rule, namespace)));
+    // Which namespace a Role is in makes no difference.
+    const [inRole, inClusterRole] = [perRules(rules => reasonsIn(rules, 'any')), perRules(reasonsIn)];
     yield* each([...itemsOf(state.clusterRoles), ...itemsOf(state.roles)], role => {
       // An aggregated role only repeats the rules of others.
-      const reasons = role.aggregates ? [] : unique(role.rules.flatMap(rule => whyDead(state, rule, role.namespace)));
+      const reasons = role.aggregates ? [] : (role.namespace ? inRole : inClusterRole)(role);
       if (reasons.length > 0) append(byCause, reasons.join('; '), role);
     });
     return [...byCause].flatMap(([reasons, roles]) =>

@@ -3,14 +3,14 @@ import {ADMISSION_RULES} from '../admission/rules.ts';
 import {CSR_RULES} from '../csr/rules.ts';
 import {JOIN_RULES} from '../join/check.ts';
 import {KUBELET_RULES} from '../kubelet/exposure.ts';
-import {groupBy, sortBy, unique} from '../model/collections.ts';
+import {append, groupBy, sortBy, unique} from '../model/collections.ts';
 import {narrow} from '../model/derive.ts';
 import {type Finding, type Rule, severityRank} from '../model/finding.ts';
 import type {Kind} from '../model/kinds.ts';
 import {gapsIn, incompleteOf} from '../model/query.ts';
 import {refText} from '../model/ref.ts';
 import type {State} from '../model/state.ts';
-import {each, type Work} from '../model/work.ts';
+import {each, mapEach, type Work} from '../model/work.ts';
 import {TOKEN_RULES} from '../tokens/rules.ts';
 import {GRANT_RULES} from './grant-rules.ts';
 import {HYGIENE_RULES} from './hygiene-rules.ts';
@@ -44,7 +44,7 @@ export const kindsFor = (rules: Rule[]): {needs: Kind[]; wants: Kind[]} => ({
 export function* auditing(rules: Rule[], state: State, now: number): Work<Audit> {
   const notChecked: NotChecked[] = [];
   const findings: Ranked[] = [];
-  const aboutGrant = new Map<string, Ranked>();
+  const aboutGrant = new Map<string, number>();
   for (const rule of rules) {
     const kinds = [...rule.needs, ...(rule.wants ?? [])];
     const gaps = gapsIn(state, rule.needs).filter(({coverage}) => coverage.is !== 'stale');
@@ -58,17 +58,21 @@ export function* auditing(rules: Rule[], state: State, now: number): Work<Audit>
     if (obstacle || (gaps.length > 0 && rule.fromAbsence)) continue;
     const result = rule.run(narrow(state, kinds), now);
     yield* each(Array.isArray(result) ? result : yield* result, finding => {
-      const found: Ranked = {...finding, rule, also: []};
-      const earlier = rule.aboutGrants && aboutGrant.get(refText(found.object));
-      if (earlier) return foldInto(earlier, found);
-      if (rule.aboutGrants) aboutGrant.set(refText(found.object), found);
-      findings.push(found);
+      const {severity, object, message, evidence, fix, related} = finding;
+      const found: Ranked = {severity, object, message, evidence, fix, related, rule, also: []};
+      const key = rule.aboutGrants ? refText(object) : undefined;
+      const at = key ? aboutGrant.get(key) : undefined;
+      if (at !== undefined) findings[at] = folded(findings[at] as Ranked, found);
+      else {
+        if (key) aboutGrant.set(key, findings.length);
+        findings.push(found);
+      }
     });
     yield;
   }
   return {
     findings: sortBy(
-      groupBy(merged(findings), ({severity}) => severity),
+      groupBy(yield* merged(findings), ({severity}) => severity),
       ([severity]) => severityRank(severity),
     ).flatMap(([, same]) => same),
     notChecked,
@@ -76,12 +80,21 @@ export function* auditing(rules: Rule[], state: State, now: number): Work<Audit>
 }
 
 /** Bindings of which the very same is said, such as the roles of one operator, are one finding. */
-function merged(findings: Ranked[]): Ranked[] {
-  const same = groupBy(findings, finding =>
-    finding.rule.aboutGrants ? `${finding.rule.id} ${finding.severity} ${finding.message}` : finding,
+function* merged(findings: Ranked[]): Work<Ranked[]> {
+  const same = new Map<unknown, Ranked[]>();
+  yield* each(
+    findings,
+    finding =>
+      append(
+        same,
+        finding.rule.aboutGrants ? `${finding.rule.id} ${finding.severity} ${finding.message}` : finding,
+        finding,
+      ),
+    1000,
   );
-  return [...same.values()].flatMap(([first, ...rest]) => {
-    if (!first || rest.length === 0) return first ?? [];
+  return yield* mapEach(same.values(), alike => {
+    const [first, ...rest] = alike as [Ranked, ...Ranked[]];
+    if (rest.length === 0) return first;
     return {
       ...first,
       related: [...(first.related ?? []), ...rest.flatMap(({object, related = []}) => [object, ...related])],
@@ -92,11 +105,12 @@ function merged(findings: Ranked[]): Ranked[] {
 }
 
 /** The worse of two findings about one binding stands, and names the other. */
-function foldInto(kept: Ranked, found: Ranked): void {
-  const [worse, lesser] =
-    severityRank(found.severity) < severityRank(kept.severity) ? [found, {...kept}] : [kept, found];
-  Object.assign(kept, worse, {
-    also: [...worse.also, lesser.rule, ...lesser.also],
-    evidence: unique([...worse.evidence, `also: ${lesser.message}`, ...lesser.evidence]),
-  });
+function folded(kept: Ranked, found: Ranked): Ranked {
+  const [worse, lesser] = severityRank(found.severity) < severityRank(kept.severity) ? [found, kept] : [kept, found];
+  worse.also.push(lesser.rule, ...lesser.also);
+  worse.evidence = worse.evidence.concat(
+    `also: ${lesser.message}`,
+    lesser.evidence.filter(text => !worse.evidence.includes(text)),
+  );
+  return worse;
 }

@@ -5,8 +5,9 @@ import http from 'node:http';
 import https from 'node:https';
 import {pipeline, type Readable} from 'node:stream';
 import {setTimeout as sleep} from 'node:timers/promises';
+import {type ConnectionOptions, createSecureContext} from 'node:tls';
 import {createGunzip} from 'node:zlib';
-import {lazy} from '../model/collections.ts';
+import {lazy, perObject} from '../model/collections.ts';
 import {Failure} from '../model/failure.ts';
 import {type CredentialOptions, type Credentials, createCredentials} from './credentials.ts';
 import {ApiError, apiError, ConnectionError, connectionError, unauthorized, webPageError} from './errors.ts';
@@ -93,6 +94,8 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
   const agent = lazy(() => agentFor(server, proxy));
   const ca = authorityOf(cluster);
   const credentials = createCredentials(connection, options);
+  // Otherwise each connection parses the certificates again.
+  const secureContextFor = perObject(({cert, key}: Secrets) => createSecureContext({ca, cert, key}));
   const open = new Map<http.ClientRequest, Request>();
   const closing = new AbortController();
   const closed = closing.signal;
@@ -108,19 +111,20 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
     if (Math.abs(ahead - clockAhead) > 2500) clockAhead = Math.abs(ahead) > 2500 ? ahead : 0;
   }
 
-  async function exchange(request: Request, {token, basic, cert, key}: Secrets): Promise<http.IncomingMessage> {
+  async function exchange(request: Request, secrets: Secrets): Promise<http.IncomingMessage> {
+    const {token, basic, cert, key} = secrets;
     const query = new URLSearchParams(
       Object.entries(request.query ?? {}).flatMap(([name, value]) =>
         value === undefined ? [] : [[name, String(value)] as [string, string]],
       ),
     );
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
-    const settings: https.RequestOptions = {
+    const settings: https.RequestOptions & ConnectionOptions = {
       agent: await agent(),
       // Proxy agents need this to pool connections by client certificate.
       protocol: server.protocol,
       host: hostOf(server),
-      port: server.port || undefined,
+      port: Number(server.port) || undefined,
       method: request.method,
       path: `${server.pathname.replace(/\/$/, '')}${request.path}${query.size ? `?${query}` : ''}`,
       signal: request.signal,
@@ -128,6 +132,7 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
       ca,
       cert,
       key,
+      secureContext: server.protocol === 'https:' ? secureContextFor(secrets) : undefined,
       servername: cluster['tls-server-name'],
       rejectUnauthorized: cluster['insecure-skip-tls-verify'] !== true,
       headers: {

@@ -1,14 +1,14 @@
-// Keeps kinds current: list then watch, probes on a timer, and a small request that notices a dead server.
+// Keeps kinds current: list then watch, and a small request that notices a dead server.
 import {setMaxListeners} from 'node:events';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {messageOf} from '../model/failure.ts';
-import {isListed, type Kind, type ListedKind, type ProbedKind, specOf} from '../model/kinds.ts';
+import {isListed, type Kind, type ListedKind, specOf} from '../model/kinds.ts';
 import type {Named} from '../model/ref.ts';
-import type {Slice} from '../model/state.ts';
 import {backoff, type Client} from './client.ts';
 import {hasStatus} from './errors.ts';
+import {probeFollower} from './follow-probes.ts';
 import {type Listed, type ListOptions, listKind} from './list.ts';
-import {probes, runProbe} from './probes/index.ts';
+import {probes} from './probes/index.ts';
 import type {Store} from './store.ts';
 import {watchScope} from './watch.ts';
 
@@ -116,32 +116,7 @@ export function createFollower(
     }
   }
 
-  async function followProbe(kind: ProbedKind): Promise<void> {
-    const {needs = [], every} = probes[kind];
-    const inputs = (): Slice<Named>[] => needs.map(need => store.state()[need]);
-    const onProgress = (items: ReadonlyMap<string, Named>): void => {
-      const {coverage} = store.state()[kind];
-      if (coverage.is === 'loading') store.replace(kind, {items, coverage});
-    };
-    for (const need of needs) follow(need);
-    let seen: Slice<Named>[] = [];
-    let due = 0;
-    for (let failures = 0; !signal.aborted; await pause(seen.length < needs.length ? 50 : 500)) {
-      const now = inputs();
-      const changed = !probes[kind].onlyWhenAsked && now.some((slice, at) => slice !== seen[at]);
-      const wentStale = store.state()[kind].coverage.is === 'stale' && failures === 0;
-      if (now.some(slice => slice.coverage.is === 'loading') || !(changed || wentStale || Date.now() >= due)) continue;
-      seen = now;
-      try {
-        store.replace(kind, await runProbe(kind, {client, state: store.state(), onProgress}));
-        failures = 0;
-        due = Date.now() + (every ?? Number.POSITIVE_INFINITY);
-      } catch (error) {
-        markTrouble(kind, error);
-        due = Date.now() + backoff(++failures + 1, 2 * timings.longestBackoff);
-      }
-    }
-  }
+  const followProbe = probeFollower({client, store, signal, timings, pause, markTrouble, follow});
 
   async function heartbeat(): Promise<void> {
     while (!signal.aborted) {

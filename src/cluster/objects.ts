@@ -4,6 +4,7 @@ import {apiPath, type Manifest, type ObjectKind, type Ref, type Resource, resour
 import type {DryRun} from '../model/session.ts';
 import type {Client} from './client.ts';
 import {ApiError, ignoring} from './errors.ts';
+import {metadataAs} from './list.ts';
 
 export async function redactedObject(
   client: Client,
@@ -55,9 +56,7 @@ export async function dryRun(client: Client, collectionPath: string, object: Man
   };
   const exists =
     object.metadata.name &&
-    (await client
-      .text({path, accept: 'application/json;as=Table;g=meta.k8s.io;v=v1', query: {includeObject: 'None'}})
-      .catch(ignoring(403, 404)));
+    (await client.text({path, accept: metadataAs('Table'), query: {includeObject: 'None'}}).catch(ignoring(403, 404)));
   const operation = exists ? 'update' : 'create';
   try {
     const stored = await client.json<Manifest>(

@@ -2,7 +2,7 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import {backoff, type Client} from './client.ts';
 import {ApiError, connectionError, hasStatus} from './errors.ts';
 import {addressOf} from './kubeconfig.ts';
-import {metadataAs, type Scope} from './list.ts';
+import type {Scope} from './list.ts';
 
 export type WatchEvent = {type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: unknown};
 
@@ -31,7 +31,7 @@ async function watchOnce(client: Client, scope: Scope, watcher: Watcher): Promis
         resourceVersion: scope.resourceVersion,
         timeoutSeconds,
       },
-      accept: scope.request.accept && metadataAs('PartialObjectMetadata'),
+      accept: scope.request.accept?.replace('List;', ';'),
       patience: timeoutSeconds * 1000 + Math.max(1000, watcher.shortestWatch / 4),
       signal: ended.signal,
     });

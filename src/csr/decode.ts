@@ -27,6 +27,8 @@ export type Decoded = {
 
 const COMMON_NAME = '2.5.4.3';
 const ORGANIZATION = '2.5.4.10';
+const EC_KEY = '1.2.840.10045.2.1';
+const P_256 = Buffer.from('06082a8648ce3d030107', 'hex');
 const EXTENSION_REQUEST = '1.2.840.113549.1.9.14';
 
 const decoded = new WeakMap<Csr, Decoded | null>();
@@ -60,6 +62,10 @@ function sanOf({dNSName, iPAddress, rfc822Name, uniformResourceIdentifier}: Gene
 
 class SigningRequest extends Pkcs10CertificateRequest {
   private key(): Decoded['key'] {
+    const {algorithm, parameters} = this.asn.certificationRequestInfo.subjectPKInfo.algorithm;
+    // Every kubelet's key. The getter below would encode and parse it again, which is a fifth of a request's time.
+    if (algorithm === EC_KEY && parameters && P_256.equals(new Uint8Array(parameters)))
+      return {algorithm: 'ECDSA', bits: 256};
     const {name, modulusLength, namedCurve} = this.publicKey.algorithm as {
       name: string;
       modulusLength?: number;
@@ -101,7 +107,7 @@ function parseBlock(text: string): Decoded | null {
   }
 }
 
-function parse(base64: string): Decoded | null {
+export function parseRequest(base64: string): Decoded | null {
   const [, ...blocks] = Buffer.from(base64, 'base64').toString('latin1').split('-----BEGIN CERTIFICATE REQUEST-----');
   for (const block of blocks) {
     const request = parseBlock(block);
@@ -110,9 +116,20 @@ function parse(base64: string): Decoded | null {
   return null;
 }
 
+type Supplier = () => Iterable<[Csr, Decoded | null]>;
+const suppliers = new Set<Supplier>();
+
+/** For requests that are decoded elsewhere. Returns how to forget the supplier. */
+export function takeDecodedFrom(supplier: Supplier): () => void {
+  suppliers.add(supplier);
+  return () => suppliers.delete(supplier);
+}
+
 /** Null when the request is unreadable. Slow, so done once for each object. */
 export function decode(csr: Csr): Decoded | null {
-  if (!decoded.has(csr)) decoded.set(csr, parse(csr.request));
+  if (!decoded.has(csr))
+    for (const supplier of suppliers) for (const [done, request] of supplier()) decoded.set(done, request);
+  if (!decoded.has(csr)) decoded.set(csr, parseRequest(csr.request));
   return decoded.get(csr) ?? null;
 }
 

@@ -5,7 +5,7 @@ import {lacks} from '../model/query.ts';
 import {refTo} from '../model/ref.ts';
 import {itemsOf, type State} from '../model/state.ts';
 import {each} from '../model/work.ts';
-import {RBAC_KINDS} from '../rbac/grants.ts';
+import {principals, RBAC_KINDS} from '../rbac/grants.ts';
 import {rightsInShort} from '../rbac/rights.ts';
 import {bullets, fields, section} from '../text/blocks.ts';
 import {bad, bold, dim, good, type Line, type Span, warn} from '../text/line.ts';
@@ -165,7 +165,8 @@ export const csrListing = (wanted: (csr: Csr) => boolean = () => true): Listing<
   *run(state, now) {
     const evidence = kindsToJudge(state);
     const stateRank = (csr: Csr): number => CSR_STATES.indexOf(stateOf(csr));
-    const newestFirst = sortBy(itemsOf(state.csrs).filter(wanted).reverse(), csr => csr.created ?? '').reverse();
+    const inStoredOrder = itemsOf(state.csrs).filter(wanted);
+    const newestFirst = sortBy(inStoredOrder.toReversed(), csr => csr.created ?? '').reverse();
     const byState = groupBy(newestFirst, stateOf);
     const csrs = CSR_STATES.flatMap(name => byState.get(name) ?? []);
     const draft = (judge?: CsrRow['judge']): Rows<CsrRow> => ({
@@ -174,9 +175,10 @@ export const csrListing = (wanted: (csr: Csr) => boolean = () => true): Listing<
     });
     if ([...evidence, 'csrs' as const].some(kind => state[kind].coverage.is === 'loading')) return draft();
     if (evidence.includes('pods')) yield* searching(state, now);
+    else if (evidence.includes('roleBindings')) yield* principals.work(state);
     const judge = judgeIn(state, now);
     if (csrs.filter(csr => !isDecoded(csr)).length >= DRAFT_FROM) yield draft(judge);
-    yield* each(csrs, judge, 25);
+    yield* each(inStoredOrder, judge, 4);
     const ranks = groupBy(
       draft(judge).rows,
       ({csr}) => stateRank(csr) * VERDICTS.length + VERDICTS.indexOf(judge(csr).verdict),

@@ -26,7 +26,7 @@ function* liveRequests(
   yield* searching(state, now);
   const judge = judgeIn(state, now);
   const open = itemsOf(state.csrs).filter(csr => !['denied', 'failed'].includes(stateOf(csr)));
-  const judged = yield* mapEach(open, csr => ({csr, ...judge(csr)}), 25);
+  const judged = yield* mapEach(open, csr => ({csr, ...judge(csr)}), 4);
   const working = (found: (typeof judged)[number]) =>
     when(since(issuedCertificate(found.csr)?.notAfter, now) <= 0, found);
   return (yield* mapEach(judged.filter(fits), working, 10)).flat();

@@ -4,6 +4,7 @@ import {append, groupBy, perObject} from '../model/collections.ts';
 import type {Binding, PolicyRule, Role} from '../model/objects.ts';
 import type {Bound} from '../rbac/grants.ts';
 import {EVERYTHING, mentionsAny, ruleApplies} from '../rbac/matcher.ts';
+import {perRules} from '../rbac/shared-rules.ts';
 
 /** Any one of these rights will do. */
 export type Permission = {rights: ResourceRequest[]; clusterScoped: boolean; mayBeIn(rule: PolicyRule): boolean};
@@ -26,8 +27,8 @@ export const ALL = permission([EVERYTHING], 'cluster');
 const isNameless = ({verb, subresource}: ResourceRequest): boolean =>
   !subresource && ['list', 'watch', 'create'].includes(verb);
 
-function matchesIn(role: Role, {rights, mayBeIn}: Permission): Match[] {
-  const rules = role.rules.filter(mayBeIn);
+function matchesIn(all: PolicyRule[], {rights, mayBeIn}: Permission): Match[] {
+  const rules = all.filter(mayBeIn);
   const named: Match[] = [];
   if (rules.length === 0) return named;
   for (const right of rights) {
@@ -40,10 +41,10 @@ function matchesIn(role: Role, {rights, mayBeIn}: Permission): Match[] {
   return named;
 }
 
-const digestOf = perObject((role: Role) => {
+const digestOf = perRules(rules => {
   const digest = new Map<Permission, Match[]>();
   for (const wanted of permissions) {
-    const matches = matchesIn(role, wanted);
+    const matches = matchesIn(rules, wanted);
     if (matches.length > 0) digest.set(wanted, matches);
   }
   return digest;
@@ -57,6 +58,7 @@ export const hasAllRights = (role: Role): boolean =>
     ?.some(({names}) => !names) ?? false;
 
 const NONE: readonly Held[] = [];
+const FEW = 8;
 
 type Holdings = ReadonlyMap<Permission, readonly Held[]>;
 
@@ -98,6 +100,10 @@ export class Holder {
     return this.byNamespace.get(namespace) ?? [];
   }
 
+  hasAny(wanted: readonly Permission[]): boolean {
+    return wanted.some(each => this.hasInAll(each).length > 0);
+  }
+
   has(wanted: Permission): readonly Held[] {
     return this.holdings.get(wanted) ?? NONE;
   }
@@ -116,16 +122,20 @@ export class Holder {
     if (!this.holdings.has(one) && !this.holdings.has(other)) return [];
     const firsts = this.hasInAll(one);
     const seconds = firsts.length === 0 ? NONE : this.hasInAll(other);
-    if (seconds.length === 0) return [];
-    const byScope = groupBy(seconds, ({namespace}) => namespace);
-    return firsts.flatMap(first => {
-      const partners = first.namespace
-        ? [...(byScope.get(first.namespace) ?? []), ...(byScope.get(undefined) ?? [])]
-        : seconds;
-      return partners
-        .filter(second => !(first.inherited && second.inherited))
-        .map(second => ({first, second, namespace: first.namespace ?? second.namespace}));
-    });
+    const byScope = seconds.length > FEW ? groupBy(seconds, ({namespace}) => namespace) : undefined;
+    const pairs: Together[] = [];
+    for (const first of firsts) {
+      const partners =
+        byScope && first.namespace
+          ? [...(byScope.get(first.namespace) ?? []), ...(byScope.get(undefined) ?? [])]
+          : seconds;
+      for (const second of partners) {
+        const namespace = first.namespace ?? second.namespace;
+        if ((second.namespace ?? namespace) === namespace && !(first.inherited && second.inherited))
+          pairs.push({first, second, namespace});
+      }
+    }
+    return pairs;
   }
 }
 

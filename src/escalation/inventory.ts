@@ -8,7 +8,11 @@ import {type Principal, principals} from '../rbac/grants.ts';
 import {ALL_ACCOUNTS, account} from '../rbac/subjects.ts';
 import {isRelevant} from './holder.ts';
 
-export type Index<T> = {namespaces: string[]; pick(namespace?: string, names?: string[]): T[]};
+export type Index<T> = {
+  namespaces: string[];
+  pick(namespace?: string, names?: string[]): T[];
+  hasNoneIn?(namespace: string): boolean;
+};
 
 export type Inventory = {
   users: Subject[];
@@ -30,6 +34,7 @@ function* indexOf<T extends Named>(items: T[]): Work<Index<T>> {
   let byName: Map<string, T[]> | undefined;
   return {
     namespaces: [...byNamespace.keys()].filter(Boolean),
+    hasNoneIn: namespace => !byNamespace.has(namespace),
     pick(namespace, names) {
       if (namespace) return (byNamespace.get(namespace) ?? []).filter(({name}) => names?.includes(name) ?? true);
       if (!names) return items;
@@ -65,7 +70,7 @@ function* accountIndex(state: State, named: Subject[], groups: Principal[]): Wor
 }
 
 export function* inventoryOf(state: State): Work<Inventory> {
-  const byKind = groupBy((yield* principals.work(state)).values(), ({subject}) => subject.kind);
+  const byKind = groupBy((yield* principals.work(state)).values, ({subject}) => subject.kind);
   const subjects = (kind: Subject['kind']): Subject[] => (byKind.get(kind) ?? []).map(({subject}) => subject);
   yield;
   const pods = itemsOf(state.pods).filter(({phase}) => phase !== 'Succeeded' && phase !== 'Failed');

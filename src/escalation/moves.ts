@@ -1,5 +1,6 @@
 // The escalation graph: places, and the moves between them.
 import type {Binding} from '../model/objects.ts';
+import type {Ref} from '../model/ref.ts';
 import type {Work} from '../model/work.ts';
 import type {Held} from './holder.ts';
 
@@ -14,24 +15,56 @@ export type Move = {
   caveat?: string;
 };
 
-export type Place = {
-  label?: string;
-  expand(): Move[] | Work<Move[]>;
-  /** The rest is the search's, kept here because looking it up took most of the search's time. */
-  moves?: Move[];
-  distance: number;
-  best?: Move;
+/** A move that the search has taken in. Those that end in one place are a linked list, which needs no memory besides. */
+export type Edge = Move & {from: Place; nextInto: Edge | undefined};
+
+export type PathStep = {
+  technique: string;
+  permission: string;
+  /** The bindings that give the permission: two or more when it is split. */
+  bindings: Ref<Binding['kind']>[];
+  /** The group through which it is held. */
+  memberOf?: string;
+  through?: string;
+  becomes: string;
+  caveat?: string;
 };
+
+export type Chain = {steps: readonly PathStep[]; bindings: readonly Binding[]};
+
+export type Place = {
+  label: string | undefined;
+  /** Dropped once it has run. */
+  expand: (() => Move[] | Work<Move[]>) | undefined;
+  /** The rest is the search's, kept here because looking it up took most of the search's time. */
+  moves: Edge[] | undefined;
+  firstInto: Edge | undefined;
+  queued: boolean;
+  distance: number;
+  best: Move | undefined;
+  chain: Chain | undefined;
+};
+
+/** A small integer, since V8 would box Infinity for each place. */
+export const UNREACHED = 1e9;
 
 export const newPlace = (label: string | undefined, expand: Place['expand']): Place => ({
   label,
   expand,
   moves: undefined,
-  distance: Number.POSITIVE_INFINITY,
+  firstInto: undefined,
+  queued: false,
+  distance: UNREACHED,
   best: undefined,
+  chain: undefined,
 });
 
-export const ADMIN: Place = {label: 'cluster-admin', expand: () => [], moves: [], distance: 0};
+const settled = (label: string | undefined, known: Partial<Place>): Place =>
+  Object.assign(newPlace(label, undefined), {moves: []}, known);
+
+export const ADMIN = settled('cluster-admin', {distance: 0, chain: {steps: [], bindings: []}});
+/** Stands for every hub that has no members. */
+export const NOWHERE = settled(undefined, {});
 
 export const BUILT_IN_STEPS = {
   masters: {id: 'system-masters', title: 'Being in system:masters, which bypasses RBAC'},
@@ -41,3 +74,9 @@ export const BUILT_IN_STEPS = {
 
 /** The binding that a step would itself create. */
 export const isImagined = (binding: Binding): boolean => binding.name === '';
+
+export const restsOn = ({uses = []}: Move, binding: Binding): boolean => uses.some(held => held.binding === binding);
+
+/** Whether `later` could neither be shown in place of `earlier` nor outlast it when a binding goes. */
+export const addsNothing = (later: Move, earlier: Move): boolean =>
+  (!earlier.caveat || Boolean(later.caveat)) && (earlier.uses ?? []).every(({binding}) => restsOn(later, binding));

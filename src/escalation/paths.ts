@@ -12,7 +12,8 @@ import {accent, bad, bold, dim, indent, type Line, warn} from '../text/line.ts';
 import type {Listing, RowFormat} from '../text/listing.ts';
 import {MINUTE} from '../text/time.ts';
 import {count} from '../text/words.ts';
-import {type Chain, PATH_KINDS, type PathStep, type Search, searching} from './search.ts';
+import type {Chain, PathStep} from './moves.ts';
+import {PATH_KINDS, type Search, searching} from './search.ts';
 
 export type PathRow = {subject: Subject; chain: Chain; missing: boolean};
 
@@ -22,7 +23,7 @@ export const isDirect = ({steps}: Chain): boolean =>
 export const chainSummary = ({steps}: Chain): string =>
   steps.map(({permission, becomes}) => `${permission} → ${becomes}`).join('; ');
 
-export const stepLines = (steps: PathStep[]): Line[] =>
+export const stepLines = (steps: readonly PathStep[]): Line[] =>
   steps.flatMap(({permission, bindings, memberOf, through, becomes, caveat}, at) => [
     [`${at + 1}. ${permission} → `, becomes === 'cluster-admin' ? bad(becomes) : bold(becomes)],
     ...indent(
@@ -53,7 +54,7 @@ const startsFromDefaults = (state: State, {subject, chain}: Omit<PathRow, 'missi
 /** Every subject that a binding names and that has a chain of its own, not just its group's. */
 function* allPaths(state: State, search: Search): Work<PathRow[]> {
   const rows: PathRow[] = [];
-  yield* each(principals(state).values(), ({subject}) => {
+  yield* each(principals(state).values, ({subject}) => {
     const chain = search.chainOf(subject);
     if (chain && !chain.steps[0]?.memberOf?.startsWith('Group/'))
       rows.push({subject, chain, missing: accountIsMissing(state, subject)});

@@ -8,6 +8,7 @@ import {isMissing, itemsOf, type State} from '../model/state.ts';
 import {EXTRA_GROUP, readToken, TOKEN_USER_PREFIX} from '../model/token-rules.ts';
 import type {Work} from '../model/work.ts';
 import {accountIsMissing, type Bound, boundTo, boundToIdentity, scopePhrase} from '../rbac/grants.ts';
+import {SubjectMap} from '../rbac/subject-map.ts';
 import {
   AUTHENTICATED,
   account,
@@ -23,9 +24,7 @@ import {
 } from '../rbac/subjects.ts';
 import {Holder, isRelevant} from './holder.ts';
 import type {Index, Inventory} from './inventory.ts';
-import {ADMIN, BUILT_IN_STEPS, type Move, newPlace, type Place} from './moves.ts';
-
-export {BUILT_IN_STEPS};
+import {ADMIN, addsNothing, BUILT_IN_STEPS, type Move, NOWHERE, newPlace, type Place} from './moves.ts';
 
 export type Technique = {id: string; title: string; moves(holder: Holder, places: Places): Move[]};
 
@@ -37,13 +36,17 @@ const ALL_RIGHTS: Role = {
 
 const MANY_BINDINGS = 100;
 
-const free = (to: Place, through?: string): Move => ({to, through});
+const free = (to: Place, through?: string): Move => ({to, through, caveat: undefined});
 
 /** Impersonation and certificates need no account to exist; tokens and pods do; a missing one can be created. */
 export type Existence = 'existing' | 'any' | 'missing';
 
 export class Places {
   private readonly made = new Map<string, Place>();
+  private readonly subjects = new SubjectMap<Place>();
+  private readonly missing = new SubjectMap<boolean>();
+  /** By kind and namespace: there are too many for keys made of text. */
+  private readonly hubs = new Map<string, Map<string | undefined, Place>>();
 
   /** `state.bootstrapTokens` holds only tokens that work now. */
   constructor(
@@ -72,43 +75,67 @@ export class Places {
     names: string[] | undefined,
     into: (item: T) => Move[],
   ): Place {
-    return this.place(`${kind}:${namespace ?? ''}${names ? JSON.stringify(names) : ''}`, undefined, () =>
+    if (namespace && index.hasNoneIn?.(namespace)) return NOWHERE;
+    const members = (): Move[] =>
       namespace || names
         ? index.pick(namespace, names).flatMap(into)
-        : index.namespaces.map(each => free(this.among(kind, index, each, names, into))),
-    );
+        : index.namespaces.map(each => free(this.among(kind, index, each, names, into)));
+    if (names) return this.hub([kind, namespace, names], members);
+    const hubs = this.hubs.get(kind) ?? new Map<string | undefined, Place>();
+    const known = hubs.get(namespace);
+    if (known) return known;
+    const place = newPlace(undefined, members);
+    this.hubs.set(kind, hubs.set(namespace, place));
+    return place;
   }
 
   /** The moves that these bindings allow, then `others`. */
-  private *movesOf(own: Bound[], others: Move[] = [], inherited?: Bound[][]): Work<Move[]> {
-    if (!own.some(({role}) => isRelevant(role))) return others;
+  private movesOf(own: Bound[], others: Move[] = [], inherited?: Bound[][]): Move[] | Work<Move[]> {
+    return own.some(({role}) => isRelevant(role)) ? this.techniqueMoves(own, others, inherited) : others;
+  }
+
+  private *techniqueMoves(own: Bound[], others: Move[], inherited?: Bound[][]): Work<Move[]> {
     const holder = new Holder(own, inherited);
     const moves: Move[] = [];
+    const lastTo = new Map<Place, Move>();
     for (const technique of this.techniques) {
       if (own.length > MANY_BINDINGS) yield;
-      for (const {to, uses, through, caveat} of technique.moves(holder, this))
-        moves.push({to, technique, uses, through, caveat});
+      for (const {to, uses, through, caveat} of technique.moves(holder, this)) {
+        const move = {to, technique, uses, through, caveat};
+        const earlier = lastTo.get(to);
+        if (to === NOWHERE || (earlier && addsNothing(move, earlier))) continue;
+        lastTo.set(to, move);
+        moves.push(move);
+      }
     }
     return moves.concat(others);
   }
 
   subject(named: Subject): Place {
     const subject = canonical(named);
-    const key = refText(subject);
-    return this.place(key, key, () => {
-      if (key === `Group/${MASTERS}`)
-        return [{to: ADMIN, technique: BUILT_IN_STEPS.masters, given: `membership of ${MASTERS}`}];
-      const groups = impliedGroups(subject)
-        .map(group)
-        .filter(implied => boundTo(this.state, implied).length > 0);
-      const node = subject.kind === 'User' ? nodeNameOf(subject.name) : undefined;
-      const others = [...groups.map(implied => free(this.subject(implied))), ...(node ? [free(this.node(node))] : [])];
-      return this.movesOf(
-        boundTo(this.state, subject),
-        others,
-        groups.map(implied => boundTo(this.state, implied)),
-      );
-    });
+    return (
+      this.subjects.get(subject) ??
+      this.subjects.add(
+        subject,
+        newPlace(refText(subject), () => this.movesOfSubject(subject)),
+      )
+    );
+  }
+
+  private movesOfSubject(subject: Subject): Move[] | Work<Move[]> {
+    if (subject.kind === 'Group' && subject.name === MASTERS)
+      return [{to: ADMIN, technique: BUILT_IN_STEPS.masters, given: `membership of ${MASTERS}`}];
+    const others: Move[] = [];
+    const inherited: Bound[][] = [];
+    for (const implied of impliedGroups(subject).map(group)) {
+      const bound = boundTo(this.state, implied);
+      if (bound.length === 0) continue;
+      others.push(free(this.subject(implied)));
+      inherited.push(bound);
+    }
+    const node = subject.kind === 'User' ? nodeNameOf(subject.name) : undefined;
+    if (node) others.push(free(this.node(node)));
+    return this.movesOf(boundTo(this.state, subject), others, inherited);
   }
 
   /** A user and groups held together, as a certificate or a token holds them. */
@@ -151,8 +178,8 @@ export class Places {
     );
 
   accounts(namespace: string | undefined, names?: string[], existence: Existence = 'existing'): Place {
-    return this.among(`${existence} accounts`, this.inventory.accounts, namespace, names, candidate => {
-      const missing = accountIsMissing(this.state, candidate);
+    return this.among(existence, this.inventory.accounts, namespace, names, candidate => {
+      const missing = this.isMissing(candidate);
       const fits = {
         any: true,
         existing: !missing,
@@ -162,8 +189,13 @@ export class Places {
     });
   }
 
+  private isMissing(subject: Subject): boolean {
+    return this.missing.get(subject) ?? this.missing.add(subject, accountIsMissing(this.state, subject));
+  }
+
   private existingAccount(at: Named, through: string): Move[] {
-    return when(!accountIsMissing(this.state, account(at)), free(this.subject(account(at)), through));
+    const subject = account(at);
+    return this.isMissing(subject) ? [] : [free(this.subject(subject), through)];
   }
 
   storedTokens = (namespace?: string, names?: string[]): Place =>
@@ -180,11 +212,10 @@ export class Places {
 
   private insidePod(pod: Pod): Move[] {
     const through = `pod ${keyOf(pod)}`;
-    const moves = [
-      ...(pod.mountsToken ? this.existingAccount({namespace: pod.namespace, name: pod.account}, through) : []),
-      ...(pod.reachesHost && pod.node ? [free(this.root(pod.node), through)] : []),
-    ];
-    return pod.phase === 'Running' ? moves : moves.map(move => ({...move, caveat: `${through} is not running now`}));
+    const moves = pod.mountsToken ? this.existingAccount({namespace: pod.namespace, name: pod.account}, through) : [];
+    if (pod.reachesHost && pod.node) moves.push(free(this.root(pod.node), through));
+    if (pod.phase !== 'Running') for (const move of moves) move.caveat = `${through} is not running now`;
+    return moves;
   }
 
   pods = (namespace?: string, names?: string[]): Place =>
@@ -223,8 +254,12 @@ export class Places {
     );
   }
 
+  private readonly anyRoot: Place = newPlace(undefined, () =>
+    this.inventory.nodeNames.map(name => free(this.root(name))),
+  );
+
   root(name?: string): Place {
-    if (!name) return this.hub(['roots'], () => this.inventory.nodeNames.map(each => free(this.root(each))));
+    if (!name) return this.anyRoot;
     const keys = {to: ADMIN, technique: BUILT_IN_STEPS.controlPlane, given: "the cluster's CA key on that node's disk"};
     return this.place(`root:${name}`, `root on node ${name}`, () => [
       ...when(this.state.nodes.items.get(name)?.controlPlane, keys),

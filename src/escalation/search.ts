@@ -1,16 +1,16 @@
 // One search, backwards from cluster-admin, serves every subject.
 import {type Identity, requestText} from '../model/access.ts';
-import {append, perObject, unique} from '../model/collections.ts';
+import {append, perObject} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
 import type {Binding, Subject, TokenSecret} from '../model/objects.ts';
-import {type Ref, refOf} from '../model/ref.ts';
+import {refOf} from '../model/ref.ts';
 import {itemsOf, type Slice, type State, sliceOf} from '../model/state.ts';
 import {authenticates} from '../model/token-rules.ts';
 import {each, finish, type Work} from '../model/work.ts';
 import {principals, RBAC_KINDS} from '../rbac/grants.ts';
 import type {Held} from './holder.ts';
 import {inventoryOf} from './inventory.ts';
-import {ADMIN, isImagined, type Move, type Place} from './moves.ts';
+import {type Chain, type Edge, isImagined, type Move, type Place, restsOn, UNREACHED} from './moves.ts';
 import {Places} from './places.ts';
 import {TECHNIQUES} from './techniques.ts';
 
@@ -26,26 +26,12 @@ export const PATH_KINDS = [
   'version',
 ] as const;
 
-export type PathStep = {
-  technique: string;
-  permission: string;
-  /** The bindings that give the permission: two or more when it is split. */
-  bindings: Ref<Binding['kind']>[];
-  /** The group through which it is held. */
-  memberOf?: string;
-  through?: string;
-  becomes: string;
-  caveat?: string;
-};
-
-export type Chain = {steps: PathStep[]; bindings: Binding[]};
-
 const costOf = (move: Move): number => (move.technique ? 1 : 0);
 
 const heldText = ({right, names, namespace}: Held): string =>
   `${requestText({...right, name: names?.join('", "'), namespace})}${namespace ? '' : ' cluster-wide'}`;
 
-const reaches = (place: Place): boolean => place.distance < Number.POSITIVE_INFINITY;
+const reaches = (place: Place): boolean => place.distance < UNREACHED;
 
 /** Of the moves that stay on a shortest chain, the first that nothing can stop, else the first. */
 function bestMove(place: Place): Move {
@@ -60,78 +46,107 @@ const MOVES_PER_STEP = 1000;
 
 /** Takes in new starting places and all that they lead to. Distances already known cannot change. */
 function* explore(starts: Place[]): Work<void> {
-  const fresh = new Set(starts.filter(({moves}) => !moves));
-  const incoming = new Map<Place, {from: Place; move: Move}[]>();
+  const fresh: Place[] = [];
   const improved: Place[] = [];
-  const relax = (from: Place, move: Move): void => {
-    const distance = move.to.distance + costOf(move);
-    if (distance >= from.distance) return;
-    from.distance = distance;
-    improved.push(from);
+  const enqueue = (place: Place): void => {
+    if (place.queued || place.moves) return;
+    place.queued = true;
+    fresh.push(place);
   };
+  const relax = (edge: Edge): void => {
+    const distance = edge.to.distance + costOf(edge);
+    if (distance >= edge.from.distance) return;
+    edge.from.distance = distance;
+    improved.push(edge.from);
+  };
+  const takeIn = (from: Place, {to, technique, uses, given, through, caveat}: Move): Edge => {
+    const edge = {to, technique, uses, given, through, caveat, from, nextInto: to.firstInto};
+    enqueue(to);
+    // A settled place may be shared between searches, and must not keep this one alive.
+    if (to.queued) to.firstInto = edge;
+    relax(edge);
+    return edge;
+  };
+  starts.forEach(enqueue);
   let effort = 0;
-  const isDue = (more: number): boolean => {
-    effort = effort + more < MOVES_PER_STEP ? effort + more : 0;
-    return effort === 0;
-  };
   // Both lists grow while they are walked.
   for (const from of fresh) {
-    const moves = from.expand();
-    from.moves = Array.isArray(moves) ? moves : yield* moves;
-    for (const move of from.moves) {
-      if (!move.to.moves) fresh.add(move.to);
-      append(incoming, move.to, {from, move});
-      relax(from, move);
-      if (isDue(1)) yield;
-    }
-    if (isDue(10)) yield;
+    const found = from.expand?.() ?? [];
+    const moves = Array.isArray(found) ? found : yield* found;
+    from.expand = undefined;
+    from.moves = moves.map(move => takeIn(from, move));
+    effort += moves.length + 10;
+    if (effort < MOVES_PER_STEP) continue;
+    effort = 0;
+    yield;
   }
   yield* each(
     improved,
     place => {
-      for (const {from, move} of incoming.get(place) ?? []) relax(from, move);
+      for (let edge = place.firstInto; edge; edge = edge.nextInto) relax(edge);
     },
-    1000,
+    2000,
   );
+  for (const place of fresh) place.queued = false;
+}
+
+/** The moves from a place to the next one that has a label. */
+function movesFrom(place: Place): [Move, ...Move[]] {
+  const moves: [Move, ...Move[]] = [bestMove(place)];
+  for (let {to} = moves[0]; to.label === undefined; {to} = bestMove(to)) moves.push(bestMove(to));
+  return moves;
+}
+
+function joined(moves: Move[], part: 'through' | 'caveat'): string | undefined {
+  let text: string | undefined;
+  for (const move of moves) if (move[part]) text = text ? `${text}; ${move[part]}` : move[part];
+  return text;
+}
+
+function prefixed(moves: [Move, ...Move[]], {label = '', chain: rest}: Place): Chain {
+  const [{technique, uses = [], given}] = moves;
+  const {steps, bindings: later} = rest as Chain;
+  if (!technique) {
+    const [first, ...others] = steps;
+    return {steps: first && !first.memberOf ? [{...first, memberOf: label}, ...others] : steps, bindings: later};
+  }
+  const bindings: Binding[] = [];
+  for (const {binding} of uses) if (!isImagined(binding) && !bindings.includes(binding)) bindings.push(binding);
+  const step = {
+    technique: technique.id,
+    permission:
+      given ??
+      (technique.id === 'wildcard'
+        ? 'every verb (*) on every resource (*) cluster-wide'
+        : uses.map(heldText).join(' + ')),
+    bindings: bindings.map(refOf),
+    memberOf: undefined,
+    through: joined(moves, 'through'),
+    becomes: label,
+    caveat: joined(moves, 'caveat'),
+  };
+  return {steps: [step, ...steps], bindings: bindings.concat(later)};
 }
 
 export class Search {
   constructor(readonly places: Places) {}
 
-  chainFrom(start: Place): Chain | undefined {
+  /** Most chains end alike, so each place keeps its own and the next one is built on it. */
+  private chainFrom(start: Place): Chain | undefined {
     if (!start.moves) finish(explore([start]));
     if (!reaches(start)) return undefined;
-    const chain: Chain = {steps: [], bindings: []};
-    let memberOf: string | undefined;
-    for (let place = start; place !== ADMIN; ) {
-      const moves = [bestMove(place)];
-      const [{technique, uses = [], given}] = moves as [Move];
-      for (place = (moves[0] as Move).to; place.label === undefined; place = (moves.at(-1) as Move).to)
-        moves.push(bestMove(place));
-      if (!technique) {
-        memberOf = place.label;
-        continue;
-      }
-      const bindings = unique(uses.map(({binding}) => binding)).filter(binding => !isImagined(binding));
-      const joined = (part: 'through' | 'caveat'): string | undefined =>
-        moves.flatMap(move => move[part] ?? []).join('; ') || undefined;
-      chain.bindings.push(...bindings);
-      chain.steps.push({
-        technique: technique.id,
-        permission:
-          given ??
-          (technique.id === 'wildcard'
-            ? 'every verb (*) on every resource (*) cluster-wide'
-            : uses.map(heldText).join(' + ')),
-        bindings: bindings.map(refOf),
-        memberOf,
-        through: joined('through'),
-        becomes: place.label,
-        caveat: joined('caveat'),
-      });
-      memberOf = undefined;
+    const unbuilt: {place: Place; moves: [Move, ...Move[]]}[] = [];
+    let end = start;
+    while (!end.chain) {
+      const moves = movesFrom(end);
+      unbuilt.push({place: end, moves});
+      end = (moves.at(-1) as Move).to;
     }
-    return chain;
+    for (const {place, moves} of unbuilt.reverse()) {
+      place.chain = prefixed(moves, end);
+      end = place;
+    }
+    return start.chain;
   }
 
   readonly chainOf = (subject: Subject): Chain | undefined => this.chainFrom(this.places.subject(subject));
@@ -147,19 +162,22 @@ export class Search {
 
   /** How many of these subjects would no longer reach cluster-admin if this binding were gone. */
   *cutBy(binding: Binding, subjects: Subject[]): Work<number> {
-    const usesIt = ({uses}: Move): boolean => uses?.some(held => held.binding === binding) ?? false;
-    const depends = (place: Place): boolean =>
-      place !== ADMIN && (usesIt(bestMove(place)) || depends(bestMove(place).to));
+    const isWay = (move: Move): boolean => reaches(move.to) && !restsOn(move, binding);
+    const depends = (start: Place): boolean => {
+      let place = start;
+      for (; !place.chain; place = bestMove(place).to) if (restsOn(bestMove(place), binding)) return true;
+      return place.chain.bindings.includes(binding);
+    };
     const starts = subjects.map(subject => this.places.subject(subject));
     // Only a place whose shortest chain uses the binding is in doubt, so the rest of the graph is never walked.
     const doubtful = new Set(starts);
     const waiting = new Map<Place, Place[]>();
     const survivors = new Set<Place>();
     yield* each(doubtful, place => {
-      const ways = (place.moves ?? []).filter(move => reaches(move.to) && !usesIt(move));
-      if (ways.some(({to}) => !depends(to))) survivors.add(place);
+      const moves = place.moves ?? [];
+      if (moves.some(move => isWay(move) && !depends(move.to))) survivors.add(place);
       else
-        for (const {to} of ways) {
+        for (const {to} of moves.filter(isWay)) {
           append(waiting, to, place);
           doubtful.add(to);
         }
@@ -174,7 +192,7 @@ export class Search {
 const searchFor = derive(PATH_KINDS, function* (state) {
   const places = new Places(state, yield* inventoryOf(state), TECHNIQUES);
   const starts: Place[] = [];
-  yield* each((yield* principals.work(state)).values(), ({subject}) => starts.push(places.subject(subject)), 1000);
+  yield* each((yield* principals.work(state)).values, ({subject}) => starts.push(places.subject(subject)), 1000);
   yield* explore(starts);
   return new Search(places);
 });

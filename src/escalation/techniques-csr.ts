@@ -29,11 +29,13 @@ export const autoApproved = (holder: Holder, places: Places): Move[] =>
     .map(uses => ({to: places.node(), uses}));
 
 export function approvedCertificates(holder: Holder, places: Places): Move[] {
+  const approvals = holder.hasInAll(APPROVE_FOR_SIGNERS);
+  if (approvals.length === 0) return [];
   const signers = {
     'kubernetes.io/kube-apiserver-client': places.anyCertificate,
     'kubernetes.io/kube-apiserver-client-kubelet': () => places.node(),
   };
-  return holder.hasInAll(APPROVE_FOR_SIGNERS).flatMap(approve => {
+  return approvals.flatMap(approve => {
     const targets = Object.entries(signers).filter(
       ([signer]) => coversName(approve, signer) || coversName(approve, 'kubernetes.io/*'),
     );

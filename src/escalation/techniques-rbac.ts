@@ -27,6 +27,7 @@ const edit = (plural: string, scope?: 'cluster'): Permission =>
 
 const BIND_CLUSTER_ROLES = permission([right('bind', type('clusterroles'))]);
 const BIND_ROLES = permission([right('bind', type('roles'))]);
+const BINDS = [BIND_CLUSTER_ROLES, BIND_ROLES];
 const CREATE_ROLE_BINDINGS = create('rolebindings');
 const CREATE_BINDINGS = [create('clusterrolebindings', 'cluster'), CREATE_ROLE_BINDINGS];
 const EDIT_BINDINGS = [edit('clusterrolebindings', 'cluster'), edit('rolebindings')];
@@ -79,12 +80,11 @@ function joinedBindings(places: Places, {first: bind, second: write, namespace}:
 }
 
 export function bindMoves(holder: Holder, places: Places): Move[] {
+  if (!holder.hasAny(BINDS)) return [];
   const inScope = ({first, second}: Together): boolean =>
     second.right.resource === 'rolebindings' || (first.right.resource === 'clusterroles' && !first.namespace);
   const pairs = (writes: Permission[]): Together[] =>
-    [BIND_CLUSTER_ROLES, BIND_ROLES]
-      .flatMap(bind => writes.flatMap(write => holder.hasBoth(bind, write)))
-      .filter(inScope);
+    BINDS.flatMap(bind => writes.flatMap(write => holder.hasBoth(bind, write))).filter(inScope);
   const creating = pairs(CREATE_BINDINGS).filter(({second}) => !second.names);
   const created = creating.map(together => ({
     to:
@@ -109,6 +109,7 @@ export function bindMoves(holder: Holder, places: Places): Move[] {
 /** The role that gets the new rights must reach the holder: bound already, aggregated into one that is, or bindable. */
 export function escalateMoves(holder: Holder, places: Places): Move[] {
   return ROLE_WRITES.flatMap(({kind, escalate, create: creates, edit: edits}) => {
+    if (holder.hasInAll(escalate).length === 0) return [];
     const editing = holder.hasBoth(escalate, edits);
     const creating = holder
       .hasBoth(escalate, creates)

@@ -47,11 +47,17 @@ const CREATE_CONFIG_MAPS = permission([right('create', 'configmaps')]);
 
 const POD_CAVEAT = 'admission may refuse the pod';
 
-function eachHeld(holder: Holder, wanted: Permission, to: (held: Held) => Place | Place[], caveat?: string): Move[] {
+function eachHeld(
+  holder: Holder,
+  wanted: Permission,
+  to: (held: Held) => Place | Place[],
+  caveat?: string,
+  through?: string,
+): Move[] {
   const moves: Move[] = [];
   for (const held of holder.has(wanted)) {
     const found = usable(held) ? to(held) : [];
-    for (const place of Array.isArray(found) ? found : [found]) moves.push({to: place, uses: [held], caveat});
+    for (const place of Array.isArray(found) ? found : [found]) moves.push({to: place, uses: [held], through, caveat});
   }
   return moves;
 }
@@ -142,14 +148,17 @@ function hostPods(holder: Holder, places: Places): Move[] {
       through: 'a privileged pod, once its Pod Security label is lifted',
       caveat: POD_CAVEAT,
     }));
-  return [
-    ...eachHeld(holder, MAKE_PODS, held => when(open(held.namespace), places.root()), caveat).map(move => ({
-      ...move,
-      through: 'a privileged or hostPath pod',
-    })),
-    ...relabelled,
-  ];
+  const through = 'a privileged or hostPath pod';
+  return eachHeld(holder, MAKE_PODS, held => when(open(held.namespace), places.root()), caveat, through).concat(
+    relabelled,
+  );
 }
+
+/** Until 1.35 a WebSocket exec is authorized as a get. */
+const waysIntoPods = perObject((state: State) => [
+  ENTER_PODS,
+  ...when((minorVersion(state) ?? 0) < 35, ENTER_PODS_BY_WEBSOCKET),
+]);
 
 function awsAuthWrites(holder: Holder, {state}: Places): Move[] {
   const exists = only(state.awsAuth) !== undefined;
@@ -228,9 +237,8 @@ export const TECHNIQUES: readonly Technique[] = [
   {
     id: 'enter-pod',
     title: 'Entering an existing pod: exec, attach, an ephemeral container or a new image',
-    // Until 1.35 a WebSocket exec is authorized as a get.
     moves: (holder, places) =>
-      [ENTER_PODS, ...when((minorVersion(places.state) ?? 0) < 35, ENTER_PODS_BY_WEBSOCKET)].flatMap(wanted =>
+      waysIntoPods(places.state).flatMap(wanted =>
         eachHeld(holder, wanted, ({namespace, names}) => places.pods(namespace, names)),
       ),
   },

@@ -17,9 +17,10 @@ export function derive<T>(needs: readonly Kind[], build: (state: State) => Work<
     let entry = root;
     for (const kind of needs) {
       entry.next ??= new WeakMap();
-      const next = entry.next.get(state[kind]) ?? {};
-      entry.next.set(state[kind], next);
-      entry = next;
+      const parent = entry.next;
+      const known = parent.get(state[kind]);
+      entry = known ?? {};
+      if (!known) parent.set(state[kind], entry);
     }
     return entry;
   }

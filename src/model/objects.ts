@@ -99,7 +99,8 @@ export type Service = Named & {
 };
 export type EndpointSlice = Named & {service: string; ready: number; ports: string[]};
 
-export type ClusterInfo = Named & {server?: string; ca?: string; signed: string[]};
+/** `resourceVersion` shows a rewritten signature, which is not kept. */
+export type ClusterInfo = Named & {resourceVersion?: string; server?: string; ca?: string; signed: string[]};
 export type AwsAuth = Named & {identities: {arn: string; username: string; groups: string[]}[]; unreadable?: true};
 
 export type AdmissionRule = {

@@ -22,6 +22,7 @@ export function clusterInfo(raw: Wire<V1ConfigMap>): ClusterInfo {
   const cluster = embedded<Kubeconfig>(raw.data?.kubeconfig ?? '')?.clusters?.[0]?.cluster;
   return {
     ...named(raw),
+    resourceVersion: raw.metadata?.resourceVersion,
     server: text(cluster?.server),
     ca: publicPem(text(cluster?.['certificate-authority-data'])),
     signed: Object.keys(raw.data ?? {}).flatMap(key =>

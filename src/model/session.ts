@@ -57,13 +57,15 @@ export type Session = Source & {
   server?: Server;
 };
 
-/** Loads what the query calls for, then asks it. */
-export async function answer<T>(source: Source, query: Query<T>): Promise<Answer<T>> {
+export async function loadFor(source: Source, query: Query<unknown>): Promise<State> {
   let state = source.state();
   do state = await source.load(kindsOf(query, state));
   while (kindsOf(query, state).some(kind => state[kind].coverage.is === 'loading'));
-  return ask(query, state, source.now());
+  return state;
 }
+
+export const answer = async <T>(source: Source, query: Query<T>): Promise<Answer<T>> =>
+  ask(query, await loadFor(source, query), source.now());
 
 /** Why this session cannot write, if it cannot. */
 export function whyNoWrites(session: Session): string | undefined {

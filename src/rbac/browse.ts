@@ -1,5 +1,5 @@
 // The graph as lists to walk through: bindings, and the subjects and roles at their two ends.
-import {append, perObject, unique, when} from '../model/collections.ts';
+import {append, perObject, uniqueBy, when} from '../model/collections.ts';
 import type {Binding, Role, Subject} from '../model/objects.ts';
 import {type Ref, refOf, refText} from '../model/ref.ts';
 import {itemsOf, type State} from '../model/state.ts';
@@ -21,7 +21,7 @@ import {
   scopeText,
 } from './grants.ts';
 import {bindingTree, GRAPH_KINDS, holdersTree, roleTree, subjectLabel, subjectTree} from './graph.ts';
-import {principalKey, shortText} from './subjects.ts';
+import {canonical, shortText} from './subjects.ts';
 
 /** Rows hold only the object, and judge it when drawn, so that 20,000 of them cost little to list again. */
 export type BindingRow = {binding: Binding; state: State};
@@ -155,7 +155,7 @@ function* ownFirst(state: State, rows: EndRow[]): Work<EndRow[]> {
 
 export const subjectsListing = ends('No subjects.', function* (state) {
   const rows = yield* mapEach(
-    (yield* principals.work(state)).values(),
+    (yield* principals.work(state)).values,
     ({subject, bound}): EndRow => ({
       end: subject,
       bindings: bound.map(({binding}) => binding),
@@ -185,9 +185,7 @@ export const endsListing = (ref: Ref): Listing<EndRow> =>
   ends('This binding no longer exists.', state => {
     const binding = allBindings(state).find(candidate => idOf(candidate) === refText(ref));
     if (!binding) return {rows: []};
-    const subjects = unique(binding.subjects.map(principalKey)).flatMap(
-      key => principals(state).get(key)?.subject ?? [],
-    );
+    const subjects = uniqueBy(binding.subjects.map(canonical), refText);
     const row = (end: EndRow['end']): EndRow => ({
       end,
       bindings: bindingsAt(state, end),

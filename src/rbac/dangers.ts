@@ -1,10 +1,10 @@
 // The rights that matter most, worst first. They order `rights`, rank `diff`, and each is an audit rule.
 import {type ResourceRequest, right} from '../model/access.ts';
-import {perObject} from '../model/collections.ts';
 import type {Severity} from '../model/finding.ts';
 import type {PolicyRule, Role} from '../model/objects.ts';
 import {ADMISSION_GROUP, CERTIFICATES_GROUP, RBAC_GROUP} from '../model/ref.ts';
 import {EVERYTHING, ruleAllows, ruleApplies} from './matcher.ts';
+import {perRules} from './shared-rules.ts';
 
 export const rightsTo = (verbs: string[], types: string[]): ResourceRequest[] =>
   types.flatMap(type => verbs.map(verb => right(verb, type)));
@@ -151,7 +151,7 @@ export function ruleHolds(rule: PolicyRule, danger: Danger, inNamespace: boolean
 export const dangersIn = (rules: readonly PolicyRule[], inNamespace: boolean): Danger[] =>
   DANGERS.filter(danger => rules.some(rule => ruleHolds(rule, danger, inNamespace)));
 
-const byScope = [false, true].map(inNamespace => perObject((role: Role) => dangersIn(role.rules, inNamespace)));
+const byScope = [false, true].map(inNamespace => perRules(rules => dangersIn(rules, inNamespace)));
 
 export const dangersOf = (role: Role | undefined, namespace: string | undefined): Danger[] =>
   (role && byScope[namespace ? 1 : 0]?.(role)) ?? [];

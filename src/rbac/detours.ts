@@ -1,11 +1,12 @@
 // Other rights that come to the same as the one asked about. RBAC says no to their holders, so they are listed apart.
-import {type AccessRequest, right, typeText} from '../model/access.ts';
+import {type AccessRequest, type ResourceRequest, right, typeText} from '../model/access.ts';
 import type {PolicyRule} from '../model/objects.ts';
 import {CERTIFICATES_GROUP} from '../model/ref.ts';
 import {POD_CREATORS, WORKLOAD_EDITORS} from './dangers.ts';
 import {mentionsAny, ruleAllows, ruleApplies} from './matcher.ts';
 
-export type Detour = {title: string; fits(rule: PolicyRule): boolean};
+/** `through` holds the rights on other types than the one asked about. */
+export type Detour = {title: string; through?: ResourceRequest[]; fits(rule: PolicyRule): boolean};
 
 const STREAMS = ['pods/exec', 'pods/attach', 'pods/portforward'];
 
@@ -17,6 +18,7 @@ export function detourFor(request: AccessRequest): Detour | undefined {
     const ways = [right('list', type, {name}), right('watch', type, {name}), ...POD_CREATORS];
     const mayFit = mentionsAny(ways);
     return {
+      through: POD_CREATORS,
       title: 'Can read them another way: by list, by watch, or by running a pod there',
       // One named workload is enough to mount any Secret beside it.
       fits: rule =>

@@ -7,7 +7,8 @@ import {keyOf, type Ref, refOf} from '../model/ref.ts';
 import {isMissing, itemsOf, type State} from '../model/state.ts';
 import {each} from '../model/work.ts';
 import {EVERYTHING, ruleAllows} from './matcher.ts';
-import {canonical, MASTERS, principalKey, subjectsOf} from './subjects.ts';
+import {SubjectMap} from './subject-map.ts';
+import {canonical, MASTERS, subjectsOf} from './subjects.ts';
 
 export const RBAC_KINDS = ['clusterRoles', 'clusterRoleBindings', 'roles', 'roleBindings'] as const;
 
@@ -49,30 +50,30 @@ export const bindingsByRole = derive(RBAC_KINDS, function* (state) {
 
 export type Principal = {subject: Subject; bound: Bound[]};
 
-/** Keyed by `principalKey`. */
+/** Keyed by the `canonical` subject. */
 export const principals = derive(RBAC_KINDS, function* (state) {
-  const byKey = new Map<string, Principal>();
+  const bySubject = new SubjectMap<Principal>();
   const add = (binding: Binding): void => {
     const bound = {binding, role: findRole(state, roleRefOf(binding))};
-    for (const subject of binding.subjects) {
-      const key = principalKey(subject);
-      const principal = byKey.get(key);
-      if (!principal) byKey.set(key, {subject: canonical(subject), bound: [bound]});
+    for (const named of binding.subjects) {
+      const subject = canonical(named);
+      const principal = bySubject.get(subject);
+      if (!principal) bySubject.add(subject, {subject, bound: [bound]});
       else if (principal.bound.at(-1) !== bound) principal.bound.push(bound);
     }
   };
   yield* each(allBindings(state), add, 1000);
-  return byKey;
+  return bySubject;
 });
 
 export const boundTo = (state: State, subject: Subject): Bound[] =>
-  principals(state).get(principalKey(subject))?.bound ?? [];
+  principals(state).get(canonical(subject))?.bound ?? [];
 
 export const boundToIdentity = (state: State, identity: Identity): Bound[] =>
   subjectsOf(identity).flatMap(subject => boundTo(state, subject));
 
 /** A RoleBinding counts only for requests made in its namespace, which a URL never is. */
-export const reaches = (binding: Binding, request: AccessRequest): boolean =>
+export const reaches = (binding: Pick<Binding, 'namespace'>, request: AccessRequest): boolean =>
   binding.namespace === undefined || binding.namespace === request.namespace;
 
 const boundAllows = ({binding, role}: Bound, request: AccessRequest): boolean =>

@@ -27,7 +27,7 @@ export function ruleAllows(rule: PolicyRule, request: AccessRequest): boolean {
 }
 
 /** A quick first test for a long list of rights: false for a rule that names none of their types. */
-export function mentionsAny(rights: readonly ResourceRequest[]): (rule: PolicyRule) => boolean {
+export function mentionsAny(rights: readonly ResourceRequest[]): (rule: Pick<PolicyRule, 'resources'>) => boolean {
   const spellings = new Set(
     rights.flatMap(({resource, subresource}) =>
       subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : resource,

@@ -115,11 +115,11 @@ const format: RowFormat<RightsRow> = {
   search: row => `${targetText(row.target)} ${scopeText(row.namespace)} ${[...row.verbs.keys()].join(' ')}`,
 };
 
-export const unboundNote = (state: State, subject: Subject): string[] =>
-  when(
-    boundTo(state, subject).length === 0,
-    `No binding names ${refText(subject)}${didYouMean(principalKey(subject), principals(state).keys()) || '.'}`,
-  );
+export function unboundNote(state: State, subject: Subject): string[] {
+  if (boundTo(state, subject).length > 0) return [];
+  const known = principals(state).values.map(principal => refText(principal.subject));
+  return [`No binding names ${refText(subject)}${didYouMean(principalKey(subject), known) || '.'}`];
+}
 
 export const rightsOf = (subject: Subject, namespace?: string): Listing<RightsRow> => ({
   needs: RBAC_KINDS,

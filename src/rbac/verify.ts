@@ -28,7 +28,7 @@ function checksFor(state: State, {request}: Question, rows: WhoRow[]): Check[] {
     const identity = {user: usernameOf(subject), groups: subject.kind === 'Group' ? [subject.name] : []};
     return {subject, identity, request: request.path === undefined ? {...request, namespace} : request, rbac: true};
   });
-  const refused = [STRANGER, ...[...principals(state).values()].map(({subject}) => subject)].filter(
+  const refused = [STRANGER, ...principals(state).values.map(({subject}) => subject)].filter(
     subject => !allows(state, identityOf(subject), request),
   );
   // People before accounts: other authorizers are mostly about them.

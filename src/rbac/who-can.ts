@@ -1,5 +1,5 @@
 import type {AccessRequest} from '../model/access.ts';
-import {compare, sortBy, unique, when} from '../model/collections.ts';
+import {append, compare, sortBy, unique, when} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
 import type {AwsAuth, Binding, PolicyRule, Role, Subject} from '../model/objects.ts';
 import {lacks} from '../model/query.ts';
@@ -11,17 +11,21 @@ import {dim, type Line, warn} from '../text/line.ts';
 import type {Listing, RowFormat, Rows} from '../text/listing.ts';
 import {detourFor} from './detours.ts';
 import {
-  bindingsByRole,
+  allBindings,
+  findRole,
   type Grant,
   grantItem,
   grantsWhere,
   RBAC_KINDS,
   reaches,
+  roleRefOf,
   scopePhrase,
   scopeText,
 } from './grants.ts';
-import {ruleAllows, ruleApplies, ruleText} from './matcher.ts';
+import {mentionsAny, ruleAllows, ruleApplies, ruleText} from './matcher.ts';
 import {type Question, resolveQuestion, type Typed} from './question.ts';
+import {type SharedRules, sharedRules} from './shared-rules.ts';
+import {SubjectMap} from './subject-map.ts';
 import {isEveryone, meaningOf, shortText, usernameOf} from './subjects.ts';
 
 export type WhoRow = {
@@ -44,29 +48,35 @@ function iamBehind(awsAuth: AwsAuth, subject: Subject): string[] | undefined {
 }
 
 type Ranked = {key: string; subject: Subject; rank: number};
-type Naming = {binding: Binding; subjects: Ranked[]};
-type Found = {role: Role; rule: PolicyRule; bindings: Naming[]};
+type Naming = {binding: Binding; role: Role; namespace: string | undefined; subjects: Ranked[]};
+type RuleSet = {rules: PolicyRule[]; resources: string[]; bindings: Naming[]};
+type Found = {rule: PolicyRule; bindings: Naming[]};
 
-/** Each role's bindings, with their subjects numbered in the answer's order, so that a question sorts nothing. */
+/** The bindings of each set of rules, with their subjects numbered in the answer's order, so that a question sorts nothing. */
 const rankedBindings = derive(RBAC_KINDS, function* (state) {
-  const byKey = new Map<string, Ranked>();
-  const ranked = (subject: Subject): Ranked => {
-    const key = refText(subject);
-    const known = byKey.get(key) ?? {key, subject, rank: 0};
-    byKey.set(key, known);
-    return known;
+  const subjects = new SubjectMap<Ranked>();
+  const ranked = (subject: Subject): Ranked =>
+    subjects.get(subject) ?? subjects.add(subject, {key: refText(subject), subject, rank: 0});
+  const byRules = new Map<SharedRules, Naming[]>();
+  const add = (binding: Binding): void => {
+    const role = findRole(state, roleRefOf(binding));
+    if (role)
+      append(byRules, sharedRules(role), {
+        binding,
+        role,
+        namespace: binding.namespace,
+        subjects: binding.subjects.map(ranked),
+      });
   };
-  const roles: {role: Role; bindings: Naming[]}[] = [];
-  for (const [role, bindings] of yield* bindingsByRole.work(state)) {
-    roles.push({
-      role,
-      bindings: yield* mapEach(bindings, binding => ({binding, subjects: binding.subjects.map(ranked)}), 1000),
-    });
-    if (roles.length % 500 === 0) yield;
-  }
+  yield* each(allBindings(state), add, 1000);
   yield;
-  for (const [rank, key] of [...byKey.keys()].sort().entries()) (byKey.get(key) as Ranked).rank = rank;
-  return {roles, subjects: byKey.size};
+  for (const [rank, entry] of subjects.values.sort((a, b) => (a.key < b.key ? -1 : 1)).entries()) entry.rank = rank;
+  const ruleSets = yield* mapEach(
+    byRules,
+    ([{rules}, bindings]): RuleSet => ({rules, resources: rules.flatMap(({resources = []}) => resources), bindings}),
+    1000,
+  );
+  return {ruleSets, subjects: subjects.values.length};
 });
 
 /** Cluster-wide grants first, then by namespace. */
@@ -77,8 +87,8 @@ const byScope = ({binding: one}: Grant, {binding: other}: Grant): number =>
 function rowsOf(state: State, found: Found[], aside?: WhoRow['aside']): (WhoRow | undefined)[] {
   const awsAuth = only(state.awsAuth);
   const rows = new Array<WhoRow | undefined>(rankedBindings(state).subjects).fill(undefined);
-  for (const {role, rule, bindings} of found) {
-    for (const {binding, subjects} of bindings) {
+  for (const {rule, bindings} of found) {
+    for (const {binding, role, subjects} of bindings) {
       const grant = {binding, role, rule};
       for (const {key, subject, rank} of subjects) {
         const row = rows[rank];
@@ -102,22 +112,25 @@ function withoutDirect(row: WhoRow | undefined, direct: WhoRow | undefined): Who
 const present = (rows: (WhoRow | undefined)[]): WhoRow[] => rows.filter(row => row !== undefined);
 
 function* answerTo(state: State, {request, everyNamespace, notes}: Question): Work<Rows<WhoRow>> {
-  const {roles} = yield* rankedBindings.work(state);
+  const {ruleSets} = yield* rankedBindings.work(state);
   const found: Record<'direct' | 'limited' | 'indirect', Found[]> = {direct: [], limited: [], indirect: []};
   const nameless = request.path === undefined && !request.name;
   const detour = detourFor(request);
-  const match = ({role, bindings: all}: (typeof roles)[number]): void => {
-    const bindings = everyNamespace ? all : all.filter(({binding}) => reaches(binding, request));
+  const mayFit = request.path === undefined ? mentionsAny([request, ...(detour?.through ?? [])]) : () => true;
+  const match = (ruleSet: RuleSet): void => {
+    if (!mayFit(ruleSet)) return;
+    const {rules, bindings: all} = ruleSet;
+    const bindings = everyNamespace ? all : all.filter(naming => reaches(naming, request));
     if (bindings.length === 0) return;
     const before = found.direct.length;
-    for (const rule of role.rules) {
-      if (ruleAllows(rule, request)) found.direct.push({role, rule, bindings});
-      else if (nameless && rule.resourceNames && ruleApplies(rule, request)) found.limited.push({role, rule, bindings});
+    for (const rule of rules) {
+      if (ruleAllows(rule, request)) found.direct.push({rule, bindings});
+      else if (nameless && rule.resourceNames && ruleApplies(rule, request)) found.limited.push({rule, bindings});
     }
     if (detour && found.direct.length === before)
-      for (const rule of role.rules) if (detour.fits(rule)) found.indirect.push({role, rule, bindings});
+      for (const rule of rules) if (detour.fits(rule)) found.indirect.push({rule, bindings});
   };
-  yield* each(roles, match, 2000);
+  yield* each(ruleSets, match, 2000);
   const direct = rowsOf(state, found.direct);
   yield;
   const indirect = present(

@@ -46,7 +46,7 @@ export const anonymousDiscovery: Probe<'anonymousDiscovery'> = {
 /** Needs the secret halves, so it is done here and only the verdicts leave. */
 export const signatures: Probe<'signatures'> = {
   needs: ['clusterInfo', 'bootstrapTokens'],
-  every: 60_000,
+  every: Number.POSITIVE_INFINITY,
   async run({client}) {
     const info = await readClusterInfo(client);
     let verdicts: {name: string; verifies: boolean}[] = [];

@@ -1,32 +1,20 @@
-// Even a Secret's metadata can repeat its data, so these ask for a table of names and types and nothing else.
 import pMap from 'p-map';
-import {groupBy} from '../../model/collections.ts';
-import type {TokenSecret} from '../../model/objects.ts';
+import {groupBy, perObject} from '../../model/collections.ts';
 import {BOOTSTRAP_TYPE, TOKEN_PREFIX, tokenSecret} from '../../model/project.ts';
 import {apiPath, keyOf, pathOf, resources} from '../../model/ref.ts';
-import {itemsOf, LOADED, sliceOf} from '../../model/state.ts';
-import type {Client} from '../client.ts';
+import {itemsOf, LOADED, type State, sliceOf} from '../../model/state.ts';
 import {ignoring} from '../errors.ts';
-import {CONCURRENCY, metadataAs, readPages} from '../list.ts';
+import {CONCURRENCY} from '../list.ts';
+import {secretTypesIn} from '../secret-names.ts';
 import type {Probe} from './probe.ts';
 
-async function typesIn(client: Client, namespace: string, fieldSelector?: string): Promise<Map<string, string>> {
-  const types = new Map<string, string>();
-  const request = {
-    path: apiPath(resources.Secret, {namespace}),
-    query: {includeObject: 'None', fieldSelector},
-    accept: metadataAs('Table'),
-  };
-  await readPages<{rows?: {cells: [string, string]}[]}>(client, request, () => page => {
-    for (const {cells} of page.rows ?? []) types.set(cells[0], cells[1]);
-  });
-  return types;
-}
+const namesIn = perObject((slice: State['referencedSecrets']) => new Set(itemsOf(slice).map(({name}) => name)));
 
 export const referencedSecrets: Probe<'referencedSecrets'> = {
   needs: ['accounts', 'accountTokens', 'dockercfgSecrets'],
   every: 30_000,
-  async run({client, state}) {
+  concerns: (name, _, state) => namesIn(state.referencedSecrets).has(name),
+  async run({client, state, changedSecrets}) {
     const untyped = itemsOf(state.accounts)
       .flatMap(({namespace, secrets, imagePullSecrets}) =>
         [...secrets, ...imagePullSecrets].map(name => ({namespace, name})),
@@ -36,7 +24,10 @@ export const referencedSecrets: Probe<'referencedSecrets'> = {
     const found = await pMap(
       byNamespace,
       async ([namespace, refs]) => {
-        const types = await typesIn(client, namespace).catch(ignoring(403));
+        const known = refs.flatMap(ref => state.referencedSecrets.items.get(keyOf(ref)) ?? []);
+        if (changedSecrets && known.length === refs.length && !refs.some(({name}) => changedSecrets.has(name)))
+          return known;
+        const types = await secretTypesIn(client, namespace).catch(ignoring(403));
         return types && refs.map(ref => ({...ref, type: types.get(ref.name) ?? null}));
       },
       {concurrency: CONCURRENCY},
@@ -52,18 +43,16 @@ export const referencedSecrets: Probe<'referencedSecrets'> = {
 
 export const misfiledTokens: Probe<'misfiledTokens'> = {
   every: 30_000,
+  concerns: (name, type) => name.startsWith(TOKEN_PREFIX) || type === BOOTSTRAP_TYPE,
   async run({client}) {
-    let elsewhere: TokenSecret[] = [];
     const outsideKubeSystem = {
       path: apiPath(resources.Secret),
-      query: {fieldSelector: `type=${BOOTSTRAP_TYPE},metadata.namespace!=kube-system`},
+      // From the server's cache, or it would read every Secret out of etcd. None of these tokens works anyway.
+      query: {fieldSelector: `type=${BOOTSTRAP_TYPE},metadata.namespace!=kube-system`, resourceVersion: '0'},
     };
-    const [others] = await Promise.all([
-      typesIn(client, 'kube-system', `type!=${BOOTSTRAP_TYPE}`),
-      readPages<{items: object[]}>(client, outsideKubeSystem, () => {
-        elsewhere = [];
-        return page => elsewhere.push(...page.items.map(tokenSecret));
-      }).catch(ignoring(403)),
+    const [others, elsewhere] = await Promise.all([
+      secretTypesIn(client, 'kube-system', `type!=${BOOTSTRAP_TYPE}`),
+      client.json<{items?: object[]}>(outsideKubeSystem).catch(ignoring(403)),
     ]);
     const lookalikes = [...others.keys()].filter(name => name.startsWith(TOKEN_PREFIX));
     const fetched = await pMap(
@@ -72,6 +61,6 @@ export const misfiledTokens: Probe<'misfiledTokens'> = {
         client.json<object>({path: pathOf({kind: 'Secret', namespace: 'kube-system', name})}).catch(ignoring(403, 404)),
       {concurrency: CONCURRENCY},
     );
-    return [...elsewhere, ...fetched.flatMap(raw => (raw ? tokenSecret(raw) : []))];
+    return [...(elsewhere?.items ?? []), ...fetched].flatMap(raw => (raw ? tokenSecret(raw) : []));
   },
 };

@@ -1,0 +1,58 @@
+// How the product is bundled. The benchmark bundles its in-memory queries the same way.
+import {readFileSync} from 'node:fs';
+import type {BuildOptions, Plugin} from 'esbuild';
+
+/** Ink imports it for a debugging mode only, and does not depend on it. */
+const withoutDevtools: Plugin = {
+  name: 'without-devtools',
+  setup(bundler) {
+    bundler.onResolve({filter: /^react-devtools-core$/}, ({path}) => ({path, namespace: 'empty'}));
+    bundler.onLoad({filter: /./, namespace: 'empty'}, () => ({contents: 'export default {}'}));
+  },
+};
+
+/** @peculiar/x509's injector throws without this polyfill, and splitting does not keep imports in their order. */
+const polyfillFirst: Plugin = {
+  name: 'polyfill-first',
+  setup(bundler) {
+    bundler.onLoad({filter: /tsyringe.dist.\w+.index\.js$/}, ({path}) => ({
+      contents: `require('reflect-metadata');${readFileSync(path, 'utf8')}`,
+    }));
+  },
+};
+
+/** Setting these up takes a fifth of a short command's time, and many runs never call them. Each is one function. */
+const setUpOnFirstCall: Plugin = {
+  name: 'set-up-on-first-call',
+  setup(bundler) {
+    bundler.onResolve({filter: /^(meow|string-width)$/}, ({path, kind, resolveDir}) =>
+      kind === 'import-statement' && !resolveDir.includes('node_modules')
+        ? {path, namespace: 'deferred', pluginData: resolveDir}
+        : undefined,
+    );
+    bundler.onLoad({filter: /./, namespace: 'deferred'}, ({path, pluginData: resolveDir}) => ({
+      contents: `let loaded; export default (...args) => (loaded ??= require('${path}').default)(...args);`,
+      resolveDir,
+    }));
+  },
+};
+
+export const BUNDLING = {
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  jsx: 'automatic',
+  legalComments: 'none',
+  define: {
+    'process.env.NODE_ENV': '"production"',
+    __filename: 'import.meta.filename',
+    __dirname: 'import.meta.dirname',
+  },
+  // The CommonJS libraries call require() for Node's own modules.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  plugins: [withoutDevtools, polyfillFirst, setUpOnFirstCall],
+} satisfies BuildOptions;

@@ -1,0 +1,48 @@
+// Even a Secret's metadata can repeat its data, so these ask for a table of names and types and nothing else.
+import {apiPath, resources} from '../model/ref.ts';
+import type {Client, Request} from './client.ts';
+import {ignoring} from './errors.ts';
+import {metadataAs, readPages} from './list.ts';
+import {type Watcher, watchScope} from './watch.ts';
+
+type Table = {metadata: {resourceVersion: string}; rows?: {cells: [name: string, type: string]}[]};
+
+const tableRequest = (namespace?: string, query?: Request['query']): Request => ({
+  path: apiPath(resources.Secret, {namespace}),
+  query: {includeObject: 'None', ...query},
+  accept: metadataAs('Table'),
+});
+
+export async function secretTypesIn(
+  client: Client,
+  namespace: string,
+  fieldSelector?: string,
+): Promise<Map<string, string>> {
+  const types = new Map<string, string>();
+  await readPages<Table>(client, tableRequest(namespace, {fieldSelector}), () => page => {
+    for (const {cells} of page.rows ?? []) types.set(cells[0], cells[1]);
+  });
+  return types;
+}
+
+/** Tells of each Secret that changes from the moment of `onStart`, in whichever namespace. Ends as a watch does. */
+export async function watchSecretNames(
+  client: Client,
+  watcher: Omit<Watcher, 'onEvent'> & {onStart(): void; onSecret(name: string, type: string): void},
+): Promise<'expired' | 'refused'> {
+  const first = await client
+    .json<Table>({...tableRequest(undefined, {limit: 1}), signal: watcher.signal})
+    .catch(ignoring(403));
+  if (!first) return 'refused';
+  watcher.onStart();
+  return watchScope(
+    client,
+    {request: tableRequest(), resourceVersion: first.metadata.resourceVersion},
+    {
+      ...watcher,
+      onEvent({object}) {
+        for (const {cells} of (object as Table).rows ?? []) watcher.onSecret(cells[0], cells[1]);
+      },
+    },
+  );
+}
