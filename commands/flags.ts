@@ -1,14 +1,8 @@
 // Every flag. Parsing, help, completion and docs/commands.md all read this table.
 import {PANE_IDS} from '../src/model/panes.ts';
+import type {FlagShape} from '../src/text/flag-words.ts';
 
-export type Flag = {
-  about: string;
-  value?: string;
-  short?: string;
-  alias?: string;
-  repeats?: true;
-  choices?: readonly string[];
-};
+export type Flag = FlagShape & {about: string; repeats?: true; choices?: readonly string[]};
 
 export const FLAGS = {
   kubeconfig: {value: 'FILE', about: 'The kubeconfig to use'},

@@ -1,5 +1,5 @@
-import meow from 'meow';
 import {Failure} from '../src/model/failure.ts';
+import {splitFlags} from '../src/text/flag-words.ts';
 import {didYouMean} from '../src/text/words.ts';
 import {FLAGS, type FlagName, type Flags, flagOf, GLOBAL_FLAGS} from './flags.ts';
 import {usageOf} from './help.ts';
@@ -10,37 +10,18 @@ export type Parsed = {command: Command; args: string[]; flags: Flags};
 const NAMES = Object.keys(FLAGS) as FlagName[];
 const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 
-/** Rewrites every flag as `--name=value`, which gives meow kubectl's reading of `-ojson` and `--from -`. */
-function normalised(argv: string[]): {flags: string[]; words: string[]} {
-  const flags: string[] = [];
-  const words: string[] = [];
-  const rest = [...argv];
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const [, long, short, attached] = /^(?:--([^=]+)|-(\w))=?(.*)$/s.exec(word) ?? [];
-    if (word === '--') words.push(...rest.splice(0));
-    else if (!long && !short) words.push(word);
-    else {
-      const name = NAMES.find(known =>
-        long ? known === long || flagOf(known).alias === long : flagOf(known).short === short,
-      );
-      if (!name)
-        throw new Failure(
-          `unknown flag ${long ? `--${long}` : `-${short}`}${didYouMean(long ?? word.slice(1), NAMES, '--') || '; see gatehouse --help'}`,
-        );
-      const {value, choices} = flagOf(name);
-      const given = attached || word.includes('=') ? attached : value ? rest.shift() : 'true';
-      if (given === undefined) throw new Failure(`--${name} needs a value: --${name} ${value}`);
-      const allowed = value ? choices : ['true', 'false', ...(name === 'dry-run' ? ['client', 'server'] : [])];
-      if (allowed && !allowed.includes(given))
-        throw new Failure(`--${name} takes ${allowed.join(', ')}${didYouMean(given, allowed)}`);
-      flags.push(`--${name}=${value ? given : given !== 'false'}`);
-    }
-  }
-  return {flags, words};
+/** As `--name=value`, which gives meow kubectl's reading of `-ojson` and `--from -`. */
+function normalised([name, given]: [FlagName, string]): string {
+  const {value, choices} = flagOf(name);
+  const allowed = value ? choices : ['true', 'false', ...(name === 'dry-run' ? ['client', 'server'] : [])];
+  if (allowed && !allowed.includes(given))
+    throw new Failure(`--${name} takes ${allowed.join(', ')}${didYouMean(given, allowed)}`);
+  return `--${name}=${value ? given : given !== 'false'}`;
 }
 
-function flagsIn(argv: string[]): Flags {
+async function flagsIn(argv: string[]): Promise<Flags> {
   if (argv.length === 0) return {};
+  const {default: meow} = await import('meow');
   const definitions = NAMES.map(name => [
     camelCase(name),
     {type: flagOf(name).value ? 'string' : 'boolean', isMultiple: true},
@@ -89,9 +70,9 @@ function check({command, args, flags}: Parsed): void {
     throw new Failure(`-o takes ${outputs.join(', ')}${didYouMean(flags.output, outputs)}`);
 }
 
-export function parse(argv: string[]): Parsed {
-  const {flags: flagWords, words} = normalised(argv);
-  const flags = flagsIn(flagWords);
+export async function parse(argv: string[]): Promise<Parsed> {
+  const {given, words} = splitFlags<FlagName>(argv, FLAGS, 'see gatehouse --help');
+  const flags = await flagsIn(given.map(normalised));
   if (words[0] === 'help') flags.help = Boolean(words.shift());
   if (flags['all-namespaces'] || flags.namespace === '') flags.namespace = undefined;
   const found = findCommand(words);

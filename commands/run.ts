@@ -14,7 +14,7 @@ async function dispatch(argv: string[], io: Io, sessions: Session[]): Promise<nu
   };
   if (argv.length === 1 && ['--help', '-h'].includes(argv[0] ?? '')) return print(helpFor(UI));
   if (argv[0] === '__complete') return print((await import('./completion.ts')).completions(argv.slice(1)));
-  const {command, args, flags} = (await import('./parse.ts')).parse(argv);
+  const {command, args, flags} = await (await import('./parse.ts')).parse(argv);
   if (flags.version) return print(`${manifest.version}\n`);
   if (flags.help) return print(helpFor(command));
   async function open(changed?: Flags): Promise<Session> {

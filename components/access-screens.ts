@@ -13,6 +13,7 @@ import {rightsOf} from '../src/rbac/rights.ts';
 import {shortText} from '../src/rbac/subjects.ts';
 import {verificationLines, verifyWhoCan} from '../src/rbac/verify.ts';
 import {type WhoRow, whoCan} from '../src/rbac/who-can.ts';
+import {splitFlags} from '../src/text/flag-words.ts';
 import type {KeyBinding, Ui} from './screen.ts';
 
 /** Finds the subject and the binding in any row that has them. */
@@ -78,29 +79,25 @@ export function explain(ui: Ui, text: string, as?: 'report'): boolean | Promise<
   return true;
 }
 
+const REQUEST_FLAGS = {
+  namespace: {value: 'NS', short: 'n'},
+  'all-namespaces': {short: 'A'},
+  subresource: {value: 'NAME'},
+  labels: {value: 'K=V,…'},
+};
+
 /** `VERB TYPE` and the flags that go with them, as on the command line. */
 export function typedRequest(text: string, scope: string | undefined): Typed & {labels?: string} {
-  const typed: Record<string, string | undefined> = {namespace: scope};
-  const FLAGS: Record<string, string> = {
-    '-n': 'namespace',
-    '--namespace': 'namespace',
-    '--subresource': 'subresource',
-    '--labels': 'labels',
-  };
-  const words: string[] = [];
-  const rest = split(text.replace(/^(gatehouse )?who-can /, ''));
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const [, flag = '', attached] = /^(--[a-z-]+|-\w)=?(.*)$/.exec(word) ?? [];
-    const field = FLAGS[flag];
-    if (field) typed[field] = attached || rest.shift();
-    else if (flag === '-A' || flag === '--all-namespaces') typed.namespace = undefined;
-    else if (flag) throw new Failure(`unknown flag ${flag}; this takes -n, -A and --subresource`);
-    else words.push(word);
-  }
+  const {given, words} = splitFlags(
+    split(text.replace(/^(gatehouse )?who-can /, '')),
+    REQUEST_FLAGS,
+    'this takes -n, -A and --subresource',
+  );
+  const {namespace = scope, 'all-namespaces': everywhere, subresource, labels} = Object.fromEntries(given);
   const [verb, target, ...surplus] = words;
   if (!verb || !target || surplus.length > 0)
     throw new Failure('type a verb and a type, as in: get secrets -n payments');
-  return {...typed, verb, target};
+  return {verb, target, subresource, labels, namespace: everywhere ? undefined : namespace || undefined};
 }
 
 export function completeRequest(ui: Ui, verbs: readonly string[]): (words: string[]) => readonly string[] {

@@ -7,6 +7,7 @@ import {maskTokens} from '../src/model/project.ts';
 import type {Query} from '../src/model/query.ts';
 import {refText} from '../src/model/ref.ts';
 import type {Session} from '../src/model/session.ts';
+import {finish, type Work} from '../src/model/work.ts';
 import {bad, type Line} from '../src/text/line.ts';
 import type {Rows} from '../src/text/listing.ts';
 import type {Dialog, Viewport} from './dialog.ts';
@@ -57,9 +58,16 @@ export class Controller implements Ui {
     const value = this.live?.answer?.value;
     if (!isList(frame.screen) || !value) return {rows: [], position: -1};
     const {format} = frame.screen.listing;
-    const rows = visibleRows(value as Rows<unknown>, format, frame, this.namespace, this.session.now());
+    const rows = finish(this.arranging(value));
     const found = positionOf(rows, format, frame);
     return {rows, position: found >= 0 || frame.inDetail ? found : Math.min(frame.position, rows.length - 1)};
+  }
+
+  private *arranging(value: unknown): Work<unknown[]> {
+    const {frame, namespace, session} = this;
+    return isList(frame.screen)
+      ? yield* visibleRows(value as Rows<unknown>, frame.screen.listing.format, frame, namespace, session.now())
+      : [];
   }
 
   get keyContext(): KeyContext<unknown> {
@@ -134,7 +142,10 @@ export class Controller implements Ui {
     }
     const answer =
       this.answers.get(screen) ??
-      new LiveAnswer<unknown>(this.session, isList(screen) ? screen.listing : screen.query, () => this.answered());
+      new LiveAnswer<unknown>(this.session, isList(screen) ? screen.listing : screen.query, {
+        prepare: value => this.arranging(value),
+        onChange: () => this.answered(),
+      });
     this.answers.set(screen, answer);
     answer.start();
   }

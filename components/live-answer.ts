@@ -2,14 +2,23 @@
 import {messageOf} from '../src/model/failure.ts';
 import {type Answer, answering, kindsOf, type Query} from '../src/model/query.ts';
 import type {Source} from '../src/model/session.ts';
-import type {Slice} from '../src/model/state.ts';
+import type {Slice, State} from '../src/model/state.ts';
 import type {Work} from '../src/model/work.ts';
 
-const SLICE = 6;
+const SLICE = 4;
 /** After a run, rest this many times as long, so that churn cannot keep a core busy. */
 const REST = 3;
 const LONGEST_REST = 10_000;
 const NOTICEABLE = 250;
+
+/** Long enough for a key's frame to be drawn. */
+const WAY_FOR_A_KEY = 15;
+
+type Viewer<T> = {
+  /** Whatever showing a new value takes, so that it too is done in slices. */
+  prepare(value: T): Work<unknown>;
+  onChange(): void;
+};
 
 export class LiveAnswer<T> {
   answer: Answer<T> | undefined;
@@ -24,13 +33,14 @@ export class LiveAnswer<T> {
   private due = false;
   private spent = 0;
   private restUntil = 0;
+  private heldUntil = 0;
   private timer: NodeJS.Timeout | undefined;
   private stops: (() => void)[] = [];
 
   constructor(
     private readonly source: Source,
     private readonly query: Query<T>,
-    private readonly onChange: () => void,
+    private readonly viewer: Viewer<T>,
   ) {}
 
   start(): void {
@@ -75,11 +85,30 @@ export class LiveAnswer<T> {
         return;
       this.due = false;
       this.inputs = inputs;
-      this.work = answering(this.query, state, this.source.now());
+      this.work = this.working(state);
       this.drafted = false;
       this.spent = 0;
       this.advance(this.work);
     });
+  }
+
+  private *working(state: State): Work<Answer<T>, Answer<T>> {
+    const answer = yield* answering(this.query, state, this.source.now());
+    yield* this.viewer.prepare(answer.value);
+    return answer;
+  }
+
+  /** Holds the work back for a moment. */
+  giveWay(): void {
+    this.heldUntil = performance.now() + WAY_FOR_A_KEY;
+  }
+
+  private resume(work: Work<Answer<T>, Answer<T>>): void {
+    if (this.work !== work) return;
+    const wait = this.heldUntil - performance.now();
+    const go = (): unknown => this.work === work && this.attempt(() => this.advance(work));
+    if (wait > 0) setTimeout(go, wait);
+    else go();
   }
 
   private advance(work: Work<Answer<T>, Answer<T>>): void {
@@ -100,9 +129,9 @@ export class LiveAnswer<T> {
       if (this.spent >= SLICE) this.schedule();
     } else {
       this.drafted ||= step.value !== undefined;
-      setImmediate(() => this.work === work && this.attempt(() => this.advance(work)));
+      setImmediate(() => this.resume(work));
     }
-    if (changed) this.onChange();
+    if (changed) this.viewer.onChange();
   }
 
   private attempt(task: () => void): void {
@@ -110,7 +139,7 @@ export class LiveAnswer<T> {
       task();
     } catch (error) {
       [this.work, this.answer, this.error] = [undefined, undefined, messageOf(error)];
-      this.onChange();
+      this.viewer.onChange();
     }
   }
 }

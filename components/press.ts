@@ -47,6 +47,7 @@ function pressBound(ui: Controller, key: string): void {
 
 export function press(ui: Controller, key: string): void {
   const {dialog, reported} = ui;
+  ui.live?.giveWay();
   ui.message = ui.reported = undefined;
   ui.changed();
   if (key === 'ctrl-c') ui.host.quit();

@@ -1,46 +1,52 @@
 // Scope, sort and filter, each cached on its own, so that a cursor move redoes none of them.
 import {compare, perObject} from '../src/model/collections.ts';
-import {fuzzyFilter} from '../src/text/filter.ts';
+import {mapEach, type Work} from '../src/model/work.ts';
+import {fuzzyFilter, searchable} from '../src/text/filter.ts';
 import {textOf} from '../src/text/line.ts';
 import {inScope, type RowFormat, type Rows} from '../src/text/listing.ts';
 import type {Frame, Sorting} from './navigation.ts';
 
-type Stage<R> = {key: string; input: R[]; rows: R[]};
+type Stage = {key: string; input: unknown; output: unknown};
 
-const caches = perObject((_: Rows<unknown>) => ({
-  all: undefined as unknown[] | undefined,
-  stages: [] as Stage<unknown>[],
-}));
+const stagesOf = perObject((_: Rows<unknown>) => new Map<string, Stage>());
 
-function sorted<R>(rows: R[], format: RowFormat<R>, sorting: Sorting | undefined, now: number): R[] {
+function* sorted<R>(rows: R[], format: RowFormat<R>, sorting: Sorting | undefined, now: number): Work<R[]> {
   const column = format.columns.find(({title}) => title === sorting?.title);
   if (!column) return rows;
-  const keyed = rows.map(row => ({row, key: column.sortBy?.(row) ?? textOf(column.cell(row, now))}));
+  const keyed = yield* mapEach(rows, row => ({row, key: column.sortBy?.(row) ?? textOf(column.cell(row, now))}), 500);
   return keyed.sort((a, b) => compare(a.key, b.key) * (sorting?.descending ? -1 : 1)).map(({row}) => row);
 }
 
-export function visibleRows<R>(
+export function* visibleRows<R>(
   value: Rows<R>,
   format: RowFormat<R>,
   {sorting, filter}: Frame,
   namespace: string | undefined,
   now: number,
-): R[] {
-  const cache = caches(value);
-  cache.all ??= value.asides ? [...value.rows, ...value.asides.flatMap(({rows}) => rows)] : value.rows;
-  const draft = value.draft ?? false;
-  const steps: [string, (rows: R[]) => R[]][] = [
-    [namespace ?? '', rows => inScope(format, rows, namespace)],
-    // Sorting a draft would judge every row at once.
-    [`${sorting?.title} ${sorting?.descending}`, rows => (draft ? rows : sorted(rows, format, sorting, now))],
-    [filter, rows => (filter ? fuzzyFilter(rows, filter, row => format.search(row, draft)) : rows)],
-  ];
-  return steps.reduce((input, [key, apply], at) => {
-    const known = cache.stages[at] as Stage<R> | undefined;
-    const stage = known?.key === key && known.input === input ? known : {key, input, rows: apply(input)};
-    cache.stages[at] = stage;
-    return stage.rows;
-  }, cache.all as R[]);
+): Work<R[]> {
+  const stages = stagesOf(value);
+  function* stage<T>(name: string, key: string, input: unknown, make: () => T[] | Work<T[]>): Work<T[]> {
+    const known = stages.get(name);
+    if (known?.key === key && known.input === input) return known.output as T[];
+    const made = make();
+    const output = Array.isArray(made) ? made : yield* made;
+    stages.set(name, {key, input, output});
+    yield;
+    return output;
+  }
+  const {rows, asides = [], draft = false} = value;
+  const scoped = yield* stage('scope', namespace ?? '', value, () =>
+    inScope(format, rows.concat(...asides.map(aside => aside.rows)), namespace),
+  );
+  // Sorting a draft would judge every row at once.
+  const ordered = yield* stage('order', `${sorting?.title} ${sorting?.descending}`, scoped, () =>
+    draft ? scoped : sorted(scoped, format, sorting, now),
+  );
+  if (!filter) return ordered;
+  const texts = yield* stage('texts', '', ordered, () =>
+    mapEach(ordered, row => searchable(row, format.search(row, draft)), 500),
+  );
+  return yield* stage('filter', filter, texts, () => fuzzyFilter(texts, filter));
 }
 
 /** -1 when the selected row is not there. */

@@ -1,5 +1,7 @@
 // How the product is bundled. The benchmark bundles its in-memory queries the same way.
 import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {fileURLToPath} from 'node:url';
 import type {BuildOptions, Plugin} from 'esbuild';
 
 /** Ink imports it for a debugging mode only, and does not depend on it. */
@@ -21,11 +23,11 @@ const polyfillFirst: Plugin = {
   },
 };
 
-/** Setting these up takes a fifth of a short command's time, and many runs never call them. Each is one function. */
-const setUpOnFirstCall: Plugin = {
-  name: 'set-up-on-first-call',
+/** Setting it up takes a tenth of a short command's time, and only text beyond ASCII calls it. */
+const widthOnFirstCall: Plugin = {
+  name: 'width-on-first-call',
   setup(bundler) {
-    bundler.onResolve({filter: /^(meow|string-width)$/}, ({path, kind, resolveDir}) =>
+    bundler.onResolve({filter: /^string-width$/}, ({path, kind, resolveDir}) =>
       kind === 'import-statement' && !resolveDir.includes('node_modules')
         ? {path, namespace: 'deferred', pluginData: resolveDir}
         : undefined,
@@ -34,6 +36,17 @@ const setUpOnFirstCall: Plugin = {
       contents: `let loaded; export default (...args) => (loaded ??= require('${path}').default)(...args);`,
       resolveDir,
     }));
+  },
+};
+
+/** See components/whole-rows.ts. */
+const withWholeRows: Plugin = {
+  name: 'with-whole-rows',
+  setup(bundler) {
+    const path = fileURLToPath(new URL('../components/whole-rows.ts', import.meta.url));
+    bundler.onResolve({filter: /^\.\/output\.js$/}, ({resolveDir}) =>
+      resolveDir.endsWith(join('ink', 'build')) ? {path} : undefined,
+    );
   },
 };
 
@@ -54,5 +67,5 @@ export const BUNDLING = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  plugins: [withoutDevtools, polyfillFirst, setUpOnFirstCall],
+  plugins: [withoutDevtools, polyfillFirst, widthOnFirstCall, withWholeRows],
 } satisfies BuildOptions;

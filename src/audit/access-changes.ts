@@ -1,13 +1,13 @@
 // Changed effective access, not changed YAML: a right still held through another binding is not lost.
 import {chainSummary, isDirect} from '../escalation/paths.ts';
-import {searching} from '../escalation/search.ts';
+import {type Search, searching} from '../escalation/search.ts';
 import type {AccessRequest} from '../model/access.ts';
 import {groupBy, sortBy, unique} from '../model/collections.ts';
 import {type Severity, severityRank} from '../model/finding.ts';
 import type {PolicyRule, Subject} from '../model/objects.ts';
 import {type Ref, refOf} from '../model/ref.ts';
 import type {State} from '../model/state.ts';
-import {each, type Work} from '../model/work.ts';
+import type {Work} from '../model/work.ts';
 import {liveAtomsOf, ruleCovers, ruleFor, targetText} from '../rbac/atoms.ts';
 import {dangersOf, severityOf} from '../rbac/dangers.ts';
 import {type Bound, boundTo, boundToIdentity, principals, scopePhrase} from '../rbac/grants.ts';
@@ -100,6 +100,27 @@ const sameGrant = (a: Bound, b: Bound): boolean =>
 const sameGrants = (a: Bound[], b: Bound[]): boolean =>
   a.length === b.length && a.every((bound, at) => sameGrant(bound, b[at] as Bound));
 
+function pathChange(subject: Subject, before: Search, after: Search): Change[] {
+  const opened = after.reachesAdmin(subject);
+  if (opened === before.reachesAdmin(subject)) return [];
+  const chain = (opened ? after : before).chainOf(subject);
+  // A chain that starts in a group is that group's change.
+  if (!chain || chain.steps[0]?.memberOf?.startsWith('Group/')) return [];
+  const message = isDirect(chain)
+    ? `${opened ? 'is now' : 'is no longer'} cluster-admin`
+    : `${opened ? 'can now' : 'can no longer'} become cluster-admin: ${chainSummary(chain)}`;
+  return [
+    {
+      change: opened ? 'path-opened' : 'path-closed',
+      severity: opened ? 'critical' : 'low',
+      object: subject,
+      message,
+      details: [],
+      bindings: chain.bindings.map(refOf),
+    },
+  ];
+}
+
 export function* accessChanges(before: Moment, after: Moment): Work<Change[]> {
   const [was, is] = [yield* principals.work(before.state), yield* principals.work(after.state)];
   const [searchBefore, searchAfter] = [
@@ -107,32 +128,18 @@ export function* accessChanges(before: Moment, after: Moment): Work<Change[]> {
     yield* searching(after.state, after.now),
   ];
   const changes: Change[] = [];
-  const compare = ({subject}: {subject: Subject}): void => {
-    if (subject.kind === 'Group' && subject.name === MASTERS) return;
+  const everyone = is.values.concat(was.values.filter(({subject}) => !is.get(subject)));
+  for (const [at, {subject}] of everyone.entries()) {
+    if (at % 100 === 0) yield;
+    if (subject.kind === 'Group' && subject.name === MASTERS) continue;
     if (!sameGrants(was.get(subject)?.bound ?? [], is.get(subject)?.bound ?? [])) {
       changes.push(
         ...rightsChange('gained', subject, onlyIn(after.state, before.state, subject)),
         ...rightsChange('lost', subject, onlyIn(before.state, after.state, subject)),
       );
+      yield;
     }
-    const opened = searchAfter.reachesAdmin(subject);
-    if (opened === searchBefore.reachesAdmin(subject)) return;
-    const chain = (opened ? searchAfter : searchBefore).chainOf(subject);
-    // A chain that starts in a group is that group's change.
-    if (!chain || chain.steps[0]?.memberOf?.startsWith('Group/')) return;
-    const message = isDirect(chain)
-      ? `${opened ? 'is now' : 'is no longer'} cluster-admin`
-      : `${opened ? 'can now' : 'can no longer'} become cluster-admin: ${chainSummary(chain)}`;
-    changes.push({
-      change: opened ? 'path-opened' : 'path-closed',
-      severity: opened ? 'critical' : 'low',
-      object: subject,
-      message,
-      details: [],
-      bindings: chain.bindings.map(refOf),
-    });
-  };
-  yield* each(is.values, compare, 20);
-  yield* each(was.values, principal => is.get(principal.subject) || compare(principal), 20);
+    changes.push(...pathChange(subject, searchBefore, searchAfter));
+  }
   return changes;
 }

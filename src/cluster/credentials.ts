@@ -58,7 +58,8 @@ function checked(secrets: Secrets, connection: Connection): Secrets {
     throw unusable('the token holds characters that cannot be sent');
   if (Boolean(secrets.cert) !== Boolean(secrets.key)) throw unusable('only one of client certificate and key is set');
   try {
-    if (secrets.cert) createSecureContext({cert: secrets.cert, key: secrets.key});
+    // Without `ca`, Node would load every public authority.
+    if (secrets.cert) createSecureContext({ca: [], cert: secrets.cert, key: secrets.key});
   } catch {
     throw unusable('the client certificate and key are not a valid PEM pair');
   }

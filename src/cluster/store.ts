@@ -14,7 +14,9 @@ export type Store = {
   subscribe(listener: () => void): () => void;
 };
 
-const FLUSH_EVERY = 150;
+/** Between flushes, in milliseconds: the more there is to copy, the longer. */
+const SHORTEST_WAIT = 150;
+const LONGEST_WAIT = 600;
 
 export function createStore(initial: State = emptyState({is: 'loading'})): Store {
   let state = initial;
@@ -69,7 +71,7 @@ export function createStore(initial: State = emptyState({is: 'loading'})): Store
     change(kind, item, deleted) {
       const changes = queued.get(kind) ?? new Map();
       queued.set(kind, changes.set(keyOf(item), deleted ? undefined : item));
-      timer ??= setTimeout(flush, FLUSH_EVERY).unref();
+      timer ??= setTimeout(flush, Math.min(LONGEST_WAIT, SHORTEST_WAIT + sliceOf(kind).items.size / 50)).unref();
     },
     subscribe(listener) {
       listeners.add(listener);

@@ -97,11 +97,13 @@ export const bindingsListing = (end?: EndRow['end']): Listing<BindingRow> => ({
   ...sources,
   format: bindingFormat,
   empty: end ? `No binding names ${refText(end)}.` : 'No bindings.',
-  run(state) {
+  *run(state) {
     const own: BindingRow[] = [];
     const defaults: BindingRow[] = [];
-    for (const binding of end ? bindingsAt(state, end) : allBindings(state))
+    if (end && isSubject(end)) yield* principals.work(state);
+    const place = (binding: Binding): unknown =>
       (isDefaultBinding(state, binding) ? defaults : own).push({binding, state});
+    yield* each(end ? bindingsAt(state, end) : allBindings(state), place, 2000);
     return {rows: own.concat(defaults)};
   },
 });

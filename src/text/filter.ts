@@ -2,25 +2,24 @@ import fuzzysort, {type Prepared} from 'fuzzysort';
 import {type Line, plainText, type Span, spanOf} from './line.ts';
 import {safe} from './safe.ts';
 
+/** A row, with what the filter looks at. */
+export type Searchable<R> = {row: R; text: string; lower: string};
+
+export const searchable = <R>(row: R, text: string): Searchable<R> => ({row, text, lower: text.toLowerCase()});
+
+/** Ranking more costs longer than a frame, and a reader would type on anyway. */
+const MOST_RANKED = 500;
+
 /**
  * Best match first; ties keep their order. Rows that hold the typed words as they are hide those that only hold
  * their letters, so that marking every match of `dangerous` marks just those.
  */
-export function fuzzyFilter<R>(rows: readonly R[], typed: string, searchText: (row: R) => string): R[] {
+export function fuzzyFilter<R>(rows: readonly Searchable<R>[], typed: string): R[] {
   const words = typed.toLowerCase().split(' ').filter(Boolean);
-  if (words.length === 0) return [...rows];
-  const texts = rows.map(row => ({row, text: searchText(row)}));
-  const literal = texts.filter(({text}) => {
-    const lower = text.toLowerCase();
-    return words.every(word => lower.includes(word));
-  });
-  // Ranking thousands of equally literal matches costs more than a frame and tells the reader nothing.
-  if (literal.length > 500) return literal.map(({row}) => row);
-  const candidates =
-    literal.length > 0
-      ? literal
-      : texts.filter(({text}) => words.every(word => holdsLetters(text.toLowerCase(), word)));
-  return candidates
+  const literal = rows.filter(({lower}) => words.every(word => lower.includes(word)));
+  const found = literal.length > 0 ? literal : rows.filter(({lower}) => words.every(word => holdsLetters(lower, word)));
+  if (words.length === 0 || found.length > MOST_RANKED) return found.map(({row}) => row);
+  return found
     .map(({row, text}) => ({row, score: score(typed, text)}))
     .sort((a, b) => b.score - a.score)
     .map(({row}) => row);

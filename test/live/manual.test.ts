@@ -117,11 +117,11 @@ describe('the integrations', () => {
     });
   });
 
-  it("the k9s plugins' arguments open a pane with a filter", () => {
+  it("the k9s plugins' arguments open a pane with a filter", async () => {
     const panes = Object.values(parse(read('docs/integrations/k9s-plugins.yaml')).plugins).map(
-      ({args}) => parseCommandLine(args).flags.pane,
+      async ({args}) => (await parseCommandLine(args)).flags.pane,
     );
-    expect(panes).toEqual(['accounts', 'bindings', 'csrs']);
+    expect(await Promise.all(panes)).toEqual(['accounts', 'bindings', 'csrs']);
   });
 
   it('kubectl runs and completes the plugin', async () => {

@@ -16,16 +16,16 @@ describe('flags', () => {
     ['who-can --from - get pods -o=yaml -o wide', {from: ['-'], output: 'wide'}],
     ['who-can get pods -n shop -A --readonly', {'all-namespaces': true, 'read-only': true}],
     ['who-can get pods --as-group a --as=007 --as-group b', {as: '007', 'as-group': ['a', 'b']}],
-  ])('go anywhere, as in kubectl: %s', (line, flags) => {
-    expect(parse(line.split(' '))).toEqual({
+  ])('go anywhere, as in kubectl: %s', async (line, flags) => {
+    expect(await parse(line.split(' '))).toEqual({
       command: expect.objectContaining({name: 'who-can'}),
       args: ['get', 'pods'],
       flags,
     });
   });
 
-  it('leave an id that looks like a number as it is', () => {
-    expect(parse(['tokens', 'revoke', '--yes', '001e10']).args).toEqual(['001e10']);
+  it('leave an id that looks like a number as it is', async () => {
+    expect((await parse(['tokens', 'revoke', '--yes', '001e10'])).args).toEqual(['001e10']);
   });
 });
 
