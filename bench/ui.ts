@@ -1,13 +1,13 @@
 // The UI beside k9s: launch, keys under churn, memory, idling, and a long soak.
 import {setTimeout as sleep} from 'node:timers/promises';
 import {during, edits, turnover} from './churn.ts';
+import {times} from './population.ts';
 import {type Bench, cpuTimeOf, memoryOf} from './programs.ts';
 import {type Figure, interleaved, median, percentile, progress, report} from './report.ts';
 import {inTerminal, type Terminal} from './terminal.ts';
 import {gatehouseViewer, k9sViewer, ROW, type Viewer} from './viewers.ts';
 
 const SCROLLS = 100;
-const FILTERS = ['1734', '1958', '1321', '1586', '1147'];
 const BETWEEN_KEYS = 60;
 const IDLE = 30_000;
 const SAMPLES = 100;
@@ -70,7 +70,7 @@ async function scroll(terminal: Terminal): Promise<number[]> {
 /** A key counts as answered when only rows that match what has been typed are on screen. */
 async function filter(terminal: Terminal, viewer: Viewer): Promise<number[]> {
   const delays: number[] = [];
-  for (const digits of FILTERS) {
+  for (const digits of times(viewer.filters, at => String(1000 + ((at * 373) % 1000)))) {
     let typed = 'grant-';
     await terminal.press('/');
     await sleep(300);

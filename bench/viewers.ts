@@ -12,6 +12,8 @@ export type Viewer = {
   argv(view: View): string[];
   /** Whether the view has all of its rows. */
   loaded(screen: string): boolean;
+  /** How many filters are typed: k9s takes seconds over each key. */
+  filters: number;
   /** Leaves a filter that is being typed. */
   clearFilter: string[];
   /** Visits every view, and ends on the bindings. */
@@ -26,6 +28,7 @@ export function gatehouseViewer({gatehouse}: Bench): Viewer {
   return {
     argv: view => [gatehouse, '--pane', view],
     loaded,
+    filters: 25,
     clearFilter: ['Escape'],
     async tour({press, until}) {
       for (const pane of [...PANE_IDS, 'bindings' as const]) {
@@ -58,6 +61,7 @@ export async function k9sViewer(bench: Bench): Promise<Viewer> {
   return {
     argv: view => [...start, '--command', view === 'csrs' ? 'certificatesigningrequests' : 'rolebindings'],
     loaded: screen => /grant-\d{5}/.test(screen),
+    filters: 5,
     clearFilter: ['Escape'],
     async tour({press, until}) {
       for (const [command, sign] of K9S_VIEWS) {

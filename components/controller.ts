@@ -58,16 +58,32 @@ export class Controller implements Ui {
     const value = this.live?.answer?.value;
     if (!isList(frame.screen) || !value) return {rows: [], position: -1};
     const {format} = frame.screen.listing;
-    const rows = finish(this.arranging(value));
+    const rows = finish(visibleRows(value as Rows<unknown>, format, frame, this.namespace, this.session.now()));
     const found = positionOf(rows, format, frame);
     return {rows, position: found >= 0 || frame.inDetail ? found : Math.min(frame.position, rows.length - 1)};
   }
 
-  private *arranging(value: unknown): Work<unknown[]> {
-    const {frame, namespace, session} = this;
-    return isList(frame.screen)
-      ? yield* visibleRows(value as Rows<unknown>, frame.screen.listing.format, frame, namespace, session.now())
-      : [];
+  /** Does in slices what showing a list's value takes, and again if a key changes that meanwhile. */
+  private *preparing(value: unknown): Work<void> {
+    const wanted = (): string =>
+      JSON.stringify([this.frame.filter, this.frame.sorting, this.namespace, this.isFiltering]);
+    for (let done: string | undefined; done !== wanted(); ) {
+      const {frame, namespace, session} = this;
+      done = wanted();
+      if (isList(frame.screen))
+        yield* visibleRows(
+          value as Rows<unknown>,
+          frame.screen.listing.format,
+          frame,
+          namespace,
+          session.now(),
+          this.isFiltering,
+        );
+    }
+  }
+
+  private get isFiltering(): boolean {
+    return this.dialog?.is === 'prompt' && this.dialog.prompt.onChange !== undefined;
   }
 
   get keyContext(): KeyContext<unknown> {
@@ -143,7 +159,7 @@ export class Controller implements Ui {
     const answer =
       this.answers.get(screen) ??
       new LiveAnswer<unknown>(this.session, isList(screen) ? screen.listing : screen.query, {
-        prepare: value => this.arranging(value),
+        prepare: value => this.preparing(value),
         onChange: () => this.answered(),
       });
     this.answers.set(screen, answer);
@@ -197,6 +213,7 @@ export class Controller implements Ui {
     const history = this.histories.get(prompt.label) ?? [];
     if (prompt.remember) this.histories.set(prompt.label, history);
     this.show({is: 'prompt', prompt, text: prompt.text ?? '', history, recalled: 0});
+    if (this.isFiltering) this.live?.prepareAgain();
   }
 
   tell(line: Line): void {

@@ -85,17 +85,29 @@ export class LiveAnswer<T> {
         return;
       this.due = false;
       this.inputs = inputs;
-      this.work = this.working(state);
-      this.drafted = false;
-      this.spent = 0;
-      this.advance(this.work);
+      this.begin(this.working(state));
     });
   }
 
+  private begin(work: Work<Answer<T>, Answer<T>>): void {
+    this.work = work;
+    this.drafted = false;
+    this.spent = 0;
+    this.advance(work);
+  }
+
   private *working(state: State): Work<Answer<T>, Answer<T>> {
-    const answer = yield* answering(this.query, state, this.source.now());
+    return yield* this.prepared(yield* answering(this.query, state, this.source.now()));
+  }
+
+  private *prepared(answer: Answer<T>): Work<Answer<T>> {
     yield* this.viewer.prepare(answer.value);
     return answer;
+  }
+
+  prepareAgain(): void {
+    const {answer, work} = this;
+    if (answer && !work) this.attempt(() => this.begin(this.prepared(answer)));
   }
 
   /** Holds the work back for a moment. */

@@ -23,6 +23,7 @@ export function* visibleRows<R>(
   {sorting, filter}: Frame,
   namespace: string | undefined,
   now: number,
+  aboutToFilter = false,
 ): Work<R[]> {
   const stages = stagesOf(value);
   function* stage<T>(name: string, key: string, input: unknown, make: () => T[] | Work<T[]>): Work<T[]> {
@@ -42,11 +43,11 @@ export function* visibleRows<R>(
   const ordered = yield* stage('order', `${sorting?.title} ${sorting?.descending}`, scoped, () =>
     draft ? scoped : sorted(scoped, format, sorting, now),
   );
-  if (!filter) return ordered;
+  if (!filter && !aboutToFilter) return ordered;
   const texts = yield* stage('texts', '', ordered, () =>
     mapEach(ordered, row => searchable(row, format.search(row, draft)), 500),
   );
-  return yield* stage('filter', filter, texts, () => fuzzyFilter(texts, filter));
+  return filter ? yield* stage('filter', filter, texts, () => fuzzyFilter(texts, filter)) : ordered;
 }
 
 /** -1 when the selected row is not there. */

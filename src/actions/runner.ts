@@ -4,9 +4,11 @@ import type {Client} from '../cluster/client.ts';
 import {ApiError, hasStatus, replyWasLost} from '../cluster/errors.ts';
 import {CONCURRENCY} from '../cluster/list.ts';
 import {withoutValues} from '../cluster/objects.ts';
+import {withRealName} from '../cluster/secret-names.ts';
 import {groupBy, sortBy} from '../model/collections.ts';
 import {messageOf} from '../model/failure.ts';
 import type {Outcome, Plan, Step} from '../model/plan.ts';
+import {maskTokens} from '../model/project.ts';
 import type {Progress} from '../model/session.ts';
 import {type Context, operationFor, type Result, Uncertain} from './operations.ts';
 import {type Actor, logOutcome} from './records.ts';
@@ -25,7 +27,13 @@ function rejection(error: unknown): Result {
   return {is: hasStatus(error, 400, 401, 403) ? 'refused' : 'failed', detail: messageOf(error)};
 }
 
-async function perform(step: Step, context: Context): Promise<Result> {
+async function perform(shown: Step, context: Context): Promise<Result> {
+  let step = shown;
+  try {
+    step = {...shown, target: await withRealName(context.client, shown.target)} as Step;
+  } catch (error) {
+    return {is: 'failed', detail: `not done: ${messageOf(error)}`};
+  }
   const operation = operationFor(step);
   let note: string | undefined;
   try {
@@ -74,6 +82,7 @@ export async function applyPlan(
       ...(stop?.aborted ? {is: 'skipped', detail: 'stopped before it was sent'} : await perform(step, context)),
     };
     if (step.op === 'create') outcome.detail = withoutValues(outcome.detail, step.body);
+    outcome.detail = maskTokens(outcome.detail);
     signerIsSlow ||= outcome.is === 'unverified';
     try {
       if (outcome.is !== 'skipped') logOutcome(log.folder, log.actor, outcome);

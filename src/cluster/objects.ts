@@ -5,6 +5,7 @@ import type {DryRun} from '../model/session.ts';
 import type {Client} from './client.ts';
 import {ApiError, ignoring} from './errors.ts';
 import {metadataAs} from './list.ts';
+import {withRealName} from './secret-names.ts';
 
 export async function redactedObject(
   client: Client,
@@ -12,7 +13,7 @@ export async function redactedObject(
 ): Promise<Manifest | undefined> {
   const pathsOf = (resource: Resource, ref: Ref): string[] =>
     (resource.versions ?? ['v1']).map(version => apiPath({...resource, version}, ref));
-  for (const path of 'path' in at ? [at.path] : pathsOf(resources[at.kind], at)) {
+  for (const path of 'path' in at ? [at.path] : pathsOf(resources[at.kind], await withRealName(client, at))) {
     const object = await client.json<Manifest>({path}).catch(ignoring(404));
     if (object) return redact(object);
   }

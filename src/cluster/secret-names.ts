@@ -1,5 +1,7 @@
 // Even a Secret's metadata can repeat its data, so these ask for a table of names and types and nothing else.
-import {apiPath, resources} from '../model/ref.ts';
+import {maskTokens} from '../model/project.ts';
+import {HIDDEN} from '../model/redact.ts';
+import {apiPath, type Ref, resources} from '../model/ref.ts';
 import type {Client, Request} from './client.ts';
 import {ignoring} from './errors.ts';
 import {metadataAs, readPages} from './list.ts';
@@ -23,6 +25,13 @@ export async function secretTypesIn(
     for (const {cells} of page.rows ?? []) types.set(cells[0], cells[1]);
   });
   return types;
+}
+
+/** State hides the secret half of a token in a Secret's name, so a request for that Secret has to look the name up. */
+export async function withRealName<R extends Ref>(client: Client, ref: R): Promise<R> {
+  if (ref.kind !== 'Secret' || !ref.name.includes(HIDDEN)) return ref;
+  const names = [...(await secretTypesIn(client, ref.namespace ?? '')).keys()];
+  return {...ref, name: names.find(name => maskTokens(name) === ref.name) ?? ref.name};
 }
 
 /** Tells of each Secret that changes from the moment of `onStart`, in whichever namespace. Ends as a watch does. */

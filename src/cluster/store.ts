@@ -2,6 +2,7 @@ import {isDeepStrictEqual as equal} from 'node:util';
 import type {Kind} from '../model/kinds.ts';
 import {keyOf, type Named} from '../model/ref.ts';
 import {type Coverage, emptyState, type Slice, type State} from '../model/state.ts';
+import {RevisedMap} from './revised-map.ts';
 
 export type Store = {
   state(): State;
@@ -14,7 +15,7 @@ export type Store = {
   subscribe(listener: () => void): () => void;
 };
 
-/** Between flushes, in milliseconds: the more there is to copy, the longer. */
+/** Between flushes, in milliseconds: the more rows there are to list again, the longer. */
 const SHORTEST_WAIT = 150;
 const LONGEST_WAIT = 600;
 
@@ -38,12 +39,8 @@ export function createStore(initial: State = emptyState({is: 'loading'})): Store
       const before = sliceOf(kind);
       const real = [...changes].filter(([key, item]) => !equal(before.items.get(key), item));
       if (real.length === 0) return [];
-      const items = new Map(before.items);
-      for (const [key, item] of real) {
-        if (item) items.set(key, item);
-        else items.delete(key);
-      }
-      return [[kind, {items, coverage: before.coverage}]];
+      const items: RevisedMap<Named> = before.items instanceof RevisedMap ? before.items : RevisedMap.of(before.items);
+      return [[kind, {items: items.with(real), coverage: before.coverage}]];
     });
     queued.clear();
     publish(changed);

@@ -277,6 +277,14 @@ export class Places {
       [...this.inventory.users, user('any-other-name')].map(({name}) => free(this.impersonated(name))),
     );
 
+  /** One of these users, or any, impersonated along with all of these groups. */
+  inGroups = (users: string[] | undefined, groups: string[]): Place =>
+    this.hub(['in groups', users, groups], () =>
+      (users ?? [...this.inventory.users.map(({name}) => name), 'any-other-name']).map(name =>
+        free(this.identity(`User/${name} in ${groups.join(', ')}`, {user: name, groups: [...groups, AUTHENTICATED]})),
+      ),
+    );
+
   /** Never system:masters, which the client signer refuses. */
   anyCertificate = (): Place =>
     this.hub(['certificates'], () => [

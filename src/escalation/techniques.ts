@@ -14,6 +14,7 @@ import {
   type Holder,
   type Permission,
   permission,
+  type Together,
   usable,
 } from './holder.ts';
 import {ADMIN, type Move, type Place} from './moves.ts';
@@ -29,6 +30,11 @@ const MINT_TOKENS = permission([right('create', 'serviceaccounts/token')]);
 const CREATE_ACCOUNTS = permission([right('create', 'serviceaccounts')]);
 const CREATE_PODS = permission(POD_CREATORS);
 const EDIT_WORKLOADS = permission(WORKLOAD_EDITORS);
+/** The other workload kinds can simply be edited. */
+const APPLY_BY_NAME = ['pods', 'jobs.batch'].map(type => ({
+  create: permission([right('create', type)]),
+  patch: permission([right('patch', type)]),
+}));
 const MAKE_PODS = permission(POD_MAKERS);
 const ENTER_PODS = permission([
   ...rightsTo(['create'], ['pods/exec', 'pods/attach']),
@@ -62,17 +68,30 @@ function eachHeld(
   return moves;
 }
 
+/** Server-side apply creates by name, which a POST cannot, and returns what it stored. */
+const appliedByName = (holder: Holder, create: Permission, patch: Permission): Together[] =>
+  holder.hasInAll(create).some(({names}) => names)
+    ? holder.hasBoth(create, patch).filter(({first, second}) => first.names?.some(name => coversName(second, name)))
+    : [];
+
 function plantedTokens(holder: Holder, places: Places): Move[] {
   const posted = holder.hasBoth(CREATE_SECRETS, READ_SECRETS).filter(({first}) => !first.names);
-  // Server-side apply creates by name, and returns what it stored.
-  const applied = holder
-    .hasBoth(CREATE_SECRETS, PATCH_SECRETS)
-    .filter(({first, second}) => first.names?.some(name => coversName(second, name)));
-  return [...posted, ...applied].map(({first, second, namespace}) => ({
+  return [...posted, ...appliedByName(holder, CREATE_SECRETS, PATCH_SECRETS)].map(({first, second, namespace}) => ({
     to: places.accounts(namespace),
     uses: [first, second],
     caveat: first.names || second.names ? 'no Secret of that name may exist yet' : undefined,
   }));
+}
+
+function createdPods(holder: Holder, places: Places): Move[] {
+  const applied = APPLY_BY_NAME.flatMap(({create, patch}) =>
+    appliedByName(holder, create, patch).map(({first, second, namespace}) => ({
+      to: places.accounts(namespace),
+      uses: [first, second],
+      caveat: `nothing of that name may exist yet, and ${POD_CAVEAT}`,
+    })),
+  );
+  return eachHeld(holder, CREATE_PODS, ({namespace}) => places.accounts(namespace), POD_CAVEAT).concat(applied);
 }
 
 const claimedAccounts = (holder: Holder, places: Places): Move[] =>
@@ -107,6 +126,20 @@ function impersonatedGroups(holder: Holder, places: Places): Move[] {
       })),
     );
   return [...asGroups, ...asNodes];
+}
+
+function impersonatedUsers(holder: Holder, places: Places): Move[] {
+  // Rights that are split between a user and groups count together when all are taken on at once.
+  const withGroups = holder
+    .hasBoth(IMPERSONATE_USERS, IMPERSONATE_GROUPS)
+    .flatMap(({first, second}) =>
+      second.names ? {to: places.inGroups(userNames(first), second.names), uses: [first, second]} : [],
+    );
+  return eachHeld(
+    holder,
+    IMPERSONATE_USERS,
+    held => userNames(held)?.map(places.impersonated) ?? places.anyUser(),
+  ).concat(withGroups);
 }
 
 function bootstrapTokens(holder: Holder, places: Places): Move[] {
@@ -183,12 +216,7 @@ export const TECHNIQUES: readonly Technique[] = [
   {id: 'bind', title: 'Binding a stronger role to oneself, with bind and a binding write', moves: bindMoves},
   {id: 'escalate', title: 'Widening a role one holds, with escalate and a role write', moves: escalateMoves},
   {id: 'impersonate-group', title: 'Impersonating a group, along with any user or account', moves: impersonatedGroups},
-  {
-    id: 'impersonate-user',
-    title: 'Impersonating a user',
-    moves: (holder, places) =>
-      eachHeld(holder, IMPERSONATE_USERS, held => userNames(held)?.map(places.impersonated) ?? places.anyUser()),
-  },
+  {id: 'impersonate-user', title: 'Impersonating a user', moves: impersonatedUsers},
   {
     id: 'impersonate-account',
     title: 'Impersonating a ServiceAccount',
@@ -213,11 +241,7 @@ export const TECHNIQUES: readonly Technique[] = [
     moves: (holder, places) =>
       eachHeld(holder, PATCH_SECRETS, ({namespace, names}) => places.besideTokens(namespace, names)),
   },
-  {
-    id: 'create-pod',
-    title: 'Running a pod as an account, directly or through any workload kind',
-    moves: (holder, places) => eachHeld(holder, CREATE_PODS, ({namespace}) => places.accounts(namespace), POD_CAVEAT),
-  },
+  {id: 'create-pod', title: 'Running a pod as an account, directly or through any workload kind', moves: createdPods},
   {
     id: 'edit-workload',
     title: "Changing a workload's account",

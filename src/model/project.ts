@@ -115,13 +115,14 @@ export const maskTokens = (text: string): string => text.replace(/\b([a-z0-9]{6}
 
 export function tokenSecret(raw: Wire<k8s.V1Secret>): kept.TokenSecret {
   const secret = secretField(raw, 'token-secret');
-  // People paste the whole token into the id or the description.
+  // People paste the whole token into the name, the id or the description.
   const field = (key: string): string => {
     const value = maskTokens(secretField(raw, key));
     return secret.trim().length >= 8 ? value.replaceAll(secret.trim(), '<hidden>') : value;
   };
   return {
     ...inNamespace(raw),
+    name: maskTokens(raw.metadata?.name ?? ''),
     type: raw.type ?? 'Opaque',
     id: field('token-id'),
     secretHalf: secret === '' ? 'missing' : /^[a-z0-9]{16}$/.test(secret) ? 'well-formed' : 'malformed',

@@ -1,6 +1,6 @@
 // The other half of the secret boundary: whole objects on their way to the YAML view or a dry run's diff.
 
-import {CLOUD_ROLE_ANNOTATIONS, publicPem} from './project.ts';
+import {CLOUD_ROLE_ANNOTATIONS, maskTokens, publicPem} from './project.ts';
 import {FAILED_OPEN_ANNOTATION} from './project-admission.ts';
 import type {Manifest} from './ref.ts';
 
@@ -54,4 +54,8 @@ export function maskSecretValues(
   return masked;
 }
 
-export const redact = (object: Manifest): Manifest => hideEnvValues(maskSecretValues(object)) as Manifest;
+export function redact(object: Manifest): Manifest {
+  const redacted = hideEnvValues(maskSecretValues(object)) as Manifest;
+  if (object.kind === 'Secret') redacted.metadata.name = maskTokens(object.metadata.name ?? '');
+  return redacted;
+}

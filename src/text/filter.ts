@@ -7,6 +7,9 @@ export type Searchable<R> = {row: R; text: string; lower: string};
 
 export const searchable = <R>(row: R, text: string): Searchable<R> => ({row, text, lower: text.toLowerCase()});
 
+/** Typing on only narrows what the last key found. */
+const lastSearch = new WeakMap<object, {typed: string; literal: readonly unknown[]}>();
+
 /** Ranking more costs longer than a frame, and a reader would type on anyway. */
 const MOST_RANKED = 500;
 
@@ -16,7 +19,10 @@ const MOST_RANKED = 500;
  */
 export function fuzzyFilter<R>(rows: readonly Searchable<R>[], typed: string): R[] {
   const words = typed.toLowerCase().split(' ').filter(Boolean);
-  const literal = rows.filter(({lower}) => words.every(word => lower.includes(word)));
+  const last = lastSearch.get(rows);
+  let literal = (last && typed.startsWith(last.typed) ? last.literal : rows) as readonly Searchable<R>[];
+  for (const word of words) literal = literal.filter(({lower}) => lower.includes(word));
+  lastSearch.set(rows, {typed, literal});
   const found = literal.length > 0 ? literal : rows.filter(({lower}) => words.every(word => holdsLetters(lower, word)));
   if (words.length === 0 || found.length > MOST_RANKED) return found.map(({row}) => row);
   return found

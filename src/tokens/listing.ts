@@ -2,7 +2,6 @@ import type {Identity} from '../model/access.ts';
 import {rfc3339} from '../model/certificates.ts';
 import {sortBy, unique, when} from '../model/collections.ts';
 import type {TokenSecret} from '../model/objects.ts';
-import {maskTokens} from '../model/project.ts';
 import {lacks} from '../model/query.ts';
 import {keyOf, refTo} from '../model/ref.ts';
 import {itemsOf, type State, sliceOf} from '../model/state.ts';
@@ -136,7 +135,7 @@ const format = (history?: History): RowFormat<TokenRow> => ({
     usages: usagesOf(token),
     description: token.description,
     created: token.created,
-    secret: {namespace: token.namespace, name: maskTokens(token.name)},
+    secret: {namespace: token.namespace, name: token.name},
     clusterWideRights: lacks(cluster, CLUSTER_RBAC)
       ? null
       : rightsInShort({...cluster, roleBindings: NO_ROLE_BINDINGS}, identityOfToken(token)),

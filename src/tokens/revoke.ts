@@ -100,7 +100,8 @@ export const revokePlan = (wanted: readonly string[]): Query<Plan> => ({
   run(state, now) {
     const all = [...itemsOf(state.bootstrapTokens), ...itemsOf(state.misfiledTokens)];
     const find = (id: string): TokenSecret | undefined =>
-      all.find(token => keyOf(token) === id || keyOf(token) === tokenKey(id)) ?? all.find(token => idOf(token) === id);
+      all.find(token => keyOf(token) === id || keyOf(token) === tokenKey(id)) ??
+      all.find(token => idOf(token).split('.')[0] === id);
     const absence = (id: string): string =>
       lacks(state, ['bootstrapTokens'])
         ? 'bootstrap tokens could not be read: you may not list secrets in kube-system'

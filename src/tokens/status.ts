@@ -1,6 +1,6 @@
 import {when} from '../model/collections.ts';
 import type {TokenSecret} from '../model/objects.ts';
-import {maskTokens, TOKEN_PREFIX} from '../model/project.ts';
+import {TOKEN_PREFIX} from '../model/project.ts';
 import {authenticates, hasExpired, readToken, signs} from '../model/token-rules.ts';
 import {DAY, span} from '../text/time.ts';
 
@@ -10,7 +10,7 @@ export const LONG_LIVED = 7 * DAY;
 
 /** The server finds a token by its Secret's name, so that is the id, whatever token-id says. */
 export const idOf = ({name, id}: TokenSecret): string =>
-  maskTokens(name.startsWith(TOKEN_PREFIX) ? name.slice(TOKEN_PREFIX.length) : id || name);
+  name.startsWith(TOKEN_PREFIX) ? name.slice(TOKEN_PREFIX.length) : id || name;
 
 /** It has no usages, and exists only to own the kubeadm-certs Secret. */
 export const isUploadCerts = (token: TokenSecret): boolean =>

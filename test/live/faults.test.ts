@@ -99,6 +99,18 @@ describe('a watch', () => {
     await equalsFreshList(session);
   });
 
+  test('lists again when the server itself no longer has the history', async () => {
+    const {proxy, session} = await throughGateway();
+    proxy.fail(always, call => call.refuse(503));
+    proxy.cutConnections();
+    await change();
+    // Its watch cache starts at the present.
+    await cluster.plane.start('apiserver');
+    proxy.mend();
+    await equalsFreshList(session);
+    expect(proxy.calls.filter(isWatch).some(({received}) => received.includes('too old resource version'))).toBe(true);
+  });
+
   test.each<[string, (call: Call) => void, string]>([
     ['500', call => call.refuse(500), 'made-up 500'],
     ['503', call => call.refuse(503), 'made-up 503'],

@@ -217,6 +217,18 @@ const SCENARIOS: Scenario[] = [
     perform: async me => ({caller: me, as: 'root'}),
   },
   {
+    title: 'impersonating a user and a group that each hold half of bind',
+    steps: ['impersonate-user', 'bind'],
+    grants: {'': [core('impersonate', 'users', 'binder'), core('impersonate', 'groups', 'writers')]},
+    nearMiss: {'': [core('impersonate', 'users', 'stranger'), core('impersonate', 'groups', 'writers')]},
+    async perform(me) {
+      const client = await clientFor({caller: me, as: 'binder', asGroups: ['writers']});
+      const body = make.clusterRoleBinding(`${me.user}-won`, 'cluster-admin', `User/${me.user}`);
+      await client.json({method: 'POST', path: collectionOf(body), body});
+      return myself(me);
+    },
+  },
+  {
     title: 'impersonating an account that does not exist',
     steps: ['impersonate-account', 'wildcard'],
     grants: {attic: [core('impersonate', 'serviceaccounts')]},
@@ -449,6 +461,10 @@ beforeAll(async () => {
       'ServiceAccount/attic/ghost',
       'User/root',
     ),
+    make.clusterRole('binder', rbac('bind', 'clusterroles')),
+    make.clusterRoleBinding('binder', 'binder', 'User/binder'),
+    make.clusterRole('writers', rbac('create', 'clusterrolebindings')),
+    make.clusterRoleBinding('writers', 'writers', 'Group/writers'),
     make.clusterRoleBinding('joinable', 'cluster-admin', 'User/root'),
     make.tokenSecret('joiner.0123456789abcdef'),
     make.tokenSecret('signer.0123456789abcdef', {'usage-bootstrap-authentication': undefined}),
@@ -474,6 +490,20 @@ describe.each(SCENARIOS)('$title', ({steps, grants, nearMiss, failure = /forbidd
     expect(await reported(me)).toEqual(steps);
     expect(await actAsAdmin(await perform(me), me.patience)).toMatchObject({rules: EVERY_RIGHT});
   });
+});
+
+test.each([
+  ['create,patch', true],
+  ['create', false],
+])('with %s on one name, a pod as another account is stored exactly where a path is reported', async (verbs, leads) => {
+  const name = `applied-${leads}`;
+  const me = await userWith({vault: [core(verbs, 'pods', name)]}, 0);
+  const body = make.pod(`vault/${name}`, {serviceAccountName: 'boss'});
+  expect(await reported(me)).toEqual(leads ? ['create-pod', 'wildcard'] : undefined);
+  await expect(cluster.createAs(me, body)).rejects.toThrow(/forbidden/);
+  const apply = {method: 'PATCH', contentType: 'application/apply-patch+yaml', query: {fieldManager: 'me'}};
+  const stored = await cluster.api(addressOfObject(body), {...apply, as: me, body}).catch(() => undefined);
+  expect(stored?.spec.serviceAccountName).toBe(leads ? 'boss' : undefined);
 });
 
 describe('a privileged pod, as far as admission', () => {

@@ -68,6 +68,34 @@ test('changes arrive over one watch, with no second list', async () => {
   expect(calls.filter(({path, isWatch}) => path.endsWith('serviceaccounts') && !isWatch)).toHaveLength(1);
 });
 
+test('Secrets that are only looked for are kept current by one watch of names, and not by listing', async () => {
+  const {kubeconfig, calls} = await gateway(cluster);
+  const session = cluster.session({kubeconfig});
+  const kinds = ['referencedSecrets', 'misfiledTokens'] as const;
+  const typeOf = (key: string) => session.state().referencedSecrets.items.get(key)?.type;
+  const listsOfDefault = () => calls.filter(({path}) => path === '/api/v1/namespaces/default/secrets');
+  await cluster.create(make.account('many/waiting', {imagePullSecrets: [{name: 'late'}]}));
+  session.follow(kinds);
+  await session.load(kinds);
+  await eventually(() => expect(typeOf('many/late')).toBe(null));
+
+  const misfiled = make.tokenSecret('astray.0123456789abcdef', {}, {metadata: {namespace: 'many'}});
+  await cluster.create(make.secret('many/late', {key: UNRELATED}), misfiled);
+  // Well within the 30 s after which a timer would look again.
+  await eventually(() => {
+    expect(typeOf('many/late')).toBe('Opaque');
+    expect([...session.state().misfiledTokens.items.keys()]).toEqual(['many/bootstrap-token-astray']);
+  }, 15_000);
+  await cluster.remove(make.secret('many/late'), misfiled);
+  await eventually(
+    () => expect([typeOf('many/late'), session.state().misfiledTokens.items.size]).toEqual([null, 0]),
+    15_000,
+  );
+  session.close();
+  expect(listsOfDefault()).toHaveLength(1);
+  expect(calls.some(({received}) => received.includes(make.base64(UNRELATED)))).toBe(false);
+});
+
 test("no unrelated Secret's data crosses the wire, no secret reaches State, and reading writes nothing", async () => {
   const stored = await eventually(async () =>
     (await cluster.get(make.accountToken('default/app-token', 'app'))).data.token.slice(0),
@@ -84,7 +112,7 @@ test("no unrelated Secret's data crosses the wire, no secret reaches State, and 
   session.close();
 
   const wire = calls.map(({received}) => received).join('');
-  const held = JSON.stringify(session.state(), (_, value) => (value instanceof Map ? [...value] : value));
+  const held = JSON.stringify(session.state(), (key, value) => (key === 'items' ? [...value] : value));
   expect(wire).toContain(make.base64(SECRET_HALF));
   expect(held).toContain('bootstrap-token-abcdef');
   for (const value of [UNRELATED, make.base64(UNRELATED), stored]) expect(wire.includes(value), value).toBe(false);

@@ -1,5 +1,5 @@
-import {readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {readFileSync, readFileSync, readFileSync} from 'node:fs';
+import {join, join, join} from 'node:path';
 import {describe, expect, test} from 'vitest';
 import {CONTROLLERS} from '../../src/demo/flags.ts';
 import {inMinutes} from '../../src/demo/joining.ts';
@@ -301,4 +301,16 @@ test('prune keeps every working token unless it is widened', async () => {
   expect(await after('--older-than 1h')).toEqual(['always', 'lively']);
   expect(await after('--unsafe')).toEqual(['lively']);
   await eventually(async () => expect(await after('--older-than 1s')).toEqual([]));
+});
+
+test('a Secret named with a whole token is revoked without its secret half being shown, saved or logged', async () => {
+  const half = 'namedsecrethalf1';
+  const secret = make.tokenSecret(`pasted.${half}`, {}, {metadata: {name: `bootstrap-token-pasted.${half}`}});
+  await cluster.create(secret);
+  const shown = [];
+  for (const line of ['tokens -o json', 'audit -o json', 'snapshot -', 'tokens revoke pasted --yes -o json'])
+    shown.push(JSON.stringify(await cluster.gatehouse(line)));
+  shown.push(readFileSync(join(cluster.env.XDG_STATE_HOME, 'gatehouse', 'actions.log'), 'utf8'));
+  expect(shown.map(text => [text.includes('pasted.<hidden>'), text.includes(half)])).toEqual(Array(5).fill([true, false]));
+  expect(await cluster.get(secret)).toBeUndefined();
 });

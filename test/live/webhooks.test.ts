@@ -8,10 +8,8 @@ import {eventually, useCluster} from '../support/cluster.ts';
 import * as make from '../support/objects.ts';
 
 const servers = new Map();
-const cluster = useCluster({
-  network: address => servers.get(address),
-  apiServerFlags: ['--enable-aggregator-routing=true'],
-});
+const API_SERVER_FLAGS = ['--enable-aggregator-routing=true'];
+const cluster = useCluster({network: address => servers.get(address), apiServerFlags: API_SERVER_FLAGS});
 afterAll(() => {
   for (const server of servers.values()) server.closeAllConnections();
 });
@@ -283,6 +281,39 @@ test('a policy matches where a binding applies it, and its denial is explained',
   expect((await match('--labels hook=other -o json')).json.items).toEqual([]);
   const {stdout} = await match('--labels hook=denial -o wide');
   expect(stdout).toMatch(/Skipped[\s\S]*never .* no binding applies it here/);
+});
+
+test("a mutating policy's change is shown, with the policy that made it", async ({skip}) => {
+  skip(cluster.minor < 34, 'mutating policies are in beta from 1.34');
+  const apiVersion = 'admissionregistration.k8s.io/v1beta1';
+  await cluster.plane.start('apiserver', {
+    apiServerFlags: [
+      ...API_SERVER_FLAGS,
+      '--feature-gates=MutatingAdmissionPolicy=true',
+      `--runtime-config=${apiVersion}=true`,
+    ],
+  });
+  const create = (plural, kind, spec) =>
+    cluster.api(`/apis/${apiVersion}/${plural}`, {
+      method: 'POST',
+      body: {apiVersion, kind, metadata: {name: 'stamp'}, spec},
+    });
+  await create('mutatingadmissionpolicies', 'MutatingAdmissionPolicy', {
+    matchConstraints: {resourceRules: creating('configmaps'), objectSelector: {matchLabels: {hook: 'stamp'}}},
+    reinvocationPolicy: 'Never',
+    mutations: [
+      {patchType: 'JSONPatch', jsonPatch: {expression: '[JSONPatch{op: "add", path: "/data/by", value: "policy"}]'}},
+    ],
+  });
+  await create('mutatingadmissionpolicybindings', 'MutatingAdmissionPolicyBinding', {policyName: 'stamp'});
+  await eventually(async () =>
+    expect((await tryObjects([configMapFor('stamp')], '-o json')).json.items).toMatchObject([
+      {
+        hooks: [{name: 'stamp', type: 'policy', certain: true}],
+        changes: [{op: 'add', path: '/data/by', value: 'policy'}],
+      },
+    ]),
+  );
 });
 
 test('a user who may not read Services is told so, and sees no hook as healthy', async () => {

@@ -1,3 +1,15 @@
+import {expect} from 'vitest';
+import {RevisedMap} from '../../src/cluster/revised-map.ts';
+
 // Ink draws only its last frame where one of these is set.
 delete process.env.CI;
 delete process.env.CONTINUOUS_INTEGRATION;
+
+// A watched kind equals a listed one when both hold the same items.
+expect.addEqualityTesters([
+  function (a, b, testers) {
+    return a instanceof RevisedMap || b instanceof RevisedMap
+      ? this.equals(new Map(a), new Map(b), testers)
+      : undefined;
+  },
+]);

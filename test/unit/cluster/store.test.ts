@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import {expect, test} from 'vitest';
+import {RevisedMap} from '../../../src/cluster/revised-map.ts';
 import {createStore} from '../../../src/cluster/store.ts';
 import {keyOf} from '../../../src/model/ref.ts';
 import {sliceOf} from '../../../src/model/state.ts';
@@ -19,7 +20,10 @@ test('any sequence of events ends as a plain map would, and changes no state tha
     const published: [unknown, unknown][] = [];
     store.subscribe(() => {
       const {roles, accounts} = store.state();
-      published.push([[roles, accounts], structuredClone([roles, accounts])]);
+      published.push([
+        [roles, accounts],
+        [roles, accounts].map(slice => ({...slice, items: structuredClone(new Map(slice.items))})),
+      ]);
     });
     for (const step of events) {
       if (step.is === 'list') {
@@ -33,10 +37,34 @@ test('any sequence of events ends as a plain map would, and changes no state tha
       else store.cover(step.kind, {is: 'stale', since: 0, why: 'down'});
     }
     store.flush();
-    expect({roles: store.state().roles.items, accounts: store.state().accounts.items}).toEqual(expected);
+    expect({roles: new Map(store.state().roles.items), accounts: new Map(store.state().accounts.items)}).toEqual(
+      expected,
+    );
     for (const [slices, copy] of published) expect(slices).toEqual(copy);
   });
   fc.assert(property, {seed: 1, numRuns: 200});
+});
+
+test('every revision of a map stays as it was, through keys that come and go', () => {
+  const change = fc.tuple(fc.nat(600).map(String), fc.option(fc.record({value: fc.nat()}), {nil: undefined, freq: 2}));
+  const property = fc.property(
+    fc.array(fc.array(change, {maxLength: 80, size: 'max'}), {maxLength: 30, size: 'max'}),
+    batches => {
+      const revisions = [[RevisedMap.of([]), new Map()]];
+      for (const batch of batches) {
+        const [revised, before] = revisions.at(-1);
+        const plain = new Map(before);
+        for (const [key, value] of batch) value ? plain.set(key, value) : plain.delete(key);
+        revisions.push([revised.with(batch), plain]);
+      }
+      for (const [revised, plain] of revisions) {
+        expect([...revised.keys()].sort()).toEqual([...plain.keys()].sort());
+        expect([revised.size, [...revised.values()].length]).toEqual([plain.size, plain.size]);
+        expect(batches.flat().every(([key]) => revised.get(key) === plain.get(key))).toBe(true);
+      }
+    },
+  );
+  fc.assert(property, {seed: 1, numRuns: 40});
 });
 
 test('what did not change keeps its identity', () => {

@@ -1,0 +1,17 @@
+import {expect, test} from 'vitest';
+import WholeRows from '../../components/whole-rows.ts';
+import InkOutput from '../../node_modules/ink/build/output.js';
+import {bad, bold, dim} from '../../src/text/line.ts';
+import {paint} from '../../src/text/paint.ts';
+
+test("the bundle's stand-in for Ink's Output draws what Ink's own would", () => {
+  const rows = [['plain  '], [bad('山田'), ' and ', dim('…')], [], [bold('cut off below')], ['beyond the frame']];
+  const [own, inks] = [WholeRows, InkOutput].map(Output => {
+    const output = new Output({width: 20, height: 6});
+    output.write(0, 0, ' ', {transformers: [() => 'first']});
+    output.write(0, 2, rows.map(() => ' ').join('\n'), {transformers: [(_, at) => paint(rows[at], 'colour')]});
+    return output.get();
+  });
+  expect(own).toEqual(inks);
+  expect(own.output).toContain('山田');
+});
