@@ -1,5 +1,5 @@
-import {readFileSync, readFileSync, readFileSync} from 'node:fs';
-import {join, join, join} from 'node:path';
+import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
 import {describe, expect, test} from 'vitest';
 import {CONTROLLERS} from '../../src/demo/flags.ts';
 import {inMinutes} from '../../src/demo/joining.ts';
@@ -311,6 +311,8 @@ test('a Secret named with a whole token is revoked without its secret half being
   for (const line of ['tokens -o json', 'audit -o json', 'snapshot -', 'tokens revoke pasted --yes -o json'])
     shown.push(JSON.stringify(await cluster.gatehouse(line)));
   shown.push(readFileSync(join(cluster.env.XDG_STATE_HOME, 'gatehouse', 'actions.log'), 'utf8'));
-  expect(shown.map(text => [text.includes('pasted.<hidden>'), text.includes(half)])).toEqual(Array(5).fill([true, false]));
+  expect(shown.map(text => [text.includes('pasted.<hidden>'), text.includes(half)])).toEqual(
+    Array(5).fill([true, false]),
+  );
   expect(await cluster.get(secret)).toBeUndefined();
 });
