@@ -1,5 +1,9 @@
 // Commands as whole processes, each beside what a user would otherwise run.
+import {writeFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {fileURLToPath} from 'node:url';
 import {tokenSecret} from '../src/demo/manifests.ts';
+import {issueCertificate} from '../src/demo/pki.ts';
 import {createAll} from './cluster.ts';
 import {times} from './population.ts';
 import {type Bench, type Cost, costOf, findTool} from './programs.ts';
@@ -53,12 +57,19 @@ export async function commands(bench: Bench): Promise<Scaled> {
 }
 
 export async function startup(bench: Bench): Promise<void> {
-  const {tokens, help, node} = await interleaved(bench.runs * 5, {
+  const {server, ca} = bench.plane;
+  const settings = join(bench.workspace.folder, 'five-requests.json');
+  const admin = await issueCertificate(ca, {commonName: 'bench', organizations: ['system:masters']});
+  writeFileSync(settings, JSON.stringify({server, ca: ca.cert, cert: admin.cert, key: admin.key}), {mode: 0o600});
+  const script = fileURLToPath(new URL('five-requests.js', import.meta.url));
+  const {tokens, bare, help, node} = await interleaved(bench.runs * 5, {
     tokens: () => costOf(bench, [bench.gatehouse, 'tokens']),
+    bare: () => costOf(bench, [process.execPath, script, settings]),
     help: () => costOf(bench, [bench.gatehouse, '--help']),
     node: () => costOf(bench, [process.execPath, '-e', '0']),
   });
   compare('`tokens`, a tenth', tokens, '`node -e 0`', node, 6);
+  compare('`tokens`, a tenth', tokens, 'its five requests from a bare script', bare);
   compare('`--help`', help, '`node -e 0`', node, 2);
 }
 
@@ -75,15 +86,12 @@ export async function prune(bench: Bench): Promise<void> {
     if (names.some(name => left.includes(name))) throw new Error(`${argv[0]} left expired tokens behind`);
     return cost;
   }
-  const remove = [kubectl, 'delete', 'secret', '-n', 'kube-system', ...names];
-  const own = () => deleting([bench.gatehouse, 'tokens', 'prune', '--yes']);
-  const {pruned, unwaited} = await interleaved(bench.runs, {
-    pruned: own,
-    unwaited: () => deleting([...remove, '--wait=false']),
+  const {pruned} = await interleaved(bench.runs, {
+    pruned: () => deleting([bench.gatehouse, 'tokens', 'prune', '--yes']),
   });
-  compare('`tokens prune`', pruned, '`kubectl delete --wait=false`', unwaited);
-  // Once only: kubectl's wait for each deletion can take minutes.
-  compare(`\`tokens prune\`, ${PRUNED} tokens`, pruned, '`kubectl delete`', [await deleting(remove)], 0.2);
+  // Once only, and without its wait for each deletion: kubectl's own rate limit makes even this take minutes.
+  const deleted = await deleting([kubectl, 'delete', 'secret', '-n', 'kube-system', '--wait=false', ...names]);
+  compare(`\`tokens prune\`, ${PRUNED} tokens`, pruned, '`kubectl delete --wait=false`', [deleted], 0.2);
 }
 
 export type Scaled = Record<'who-can' | 'audit' | 'csr', Cost[]>;

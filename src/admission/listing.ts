@@ -9,6 +9,7 @@ import {fields, section, severitySpan} from '../text/blocks.ts';
 import {bad, dim, good, type Line, type Span, warn} from '../text/line.ts';
 import type {Column, Listing, RowFormat} from '../text/listing.ts';
 import {MINUTE, moment, since, span} from '../text/time.ts';
+import {count} from '../text/words.ts';
 import {hookNameIn} from './errors.ts';
 import {HOOK_KINDS, type Hook, hookId, hookPath, hooksOf, rulesText, targetOf} from './hooks.ts';
 import {caExpiry, HEALTH_KINDS, type Problem, problemsOf} from './problems.ts';
@@ -60,7 +61,7 @@ function caCell(row: HookRow, now: number): Span | string {
 }
 
 const metricsText = ({calls, rejections, failedCalls, failedOpen, seconds}: HookMetrics): string =>
-  `${calls} calls, ${rejections} rejected, ${failedCalls} failed, ${failedOpen} failed open, ${Math.round((1000 * seconds) / Math.max(1, calls))} ms each (one API server's counters, since its start)`;
+  `${count(calls, 'call')}, ${rejections} rejected, ${failedCalls} failed, ${failedOpen} failed open, ${Math.round((1000 * seconds) / Math.max(1, calls))} ms each (one API server's counters, since its start)`;
 
 export const HOOK_COLUMNS = {
   configuration: {title: 'CONFIGURATION', priority: 1, cell: ({hook}) => hook.ref.name},

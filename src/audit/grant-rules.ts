@@ -3,7 +3,7 @@
 import type {Chain} from '../escalation/moves.ts';
 import {chainSummary, firstBindings, isDirect} from '../escalation/paths.ts';
 import {PATH_KINDS, searching} from '../escalation/search.ts';
-import {when} from '../model/collections.ts';
+import {unique, when} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
 import type {Finding, Rule, Severity} from '../model/finding.ts';
 import type {Binding, Role, Subject} from '../model/objects.ts';
@@ -109,7 +109,7 @@ const grantRule = (
   },
 });
 
-const firstTexts = (rules: Role['rules']): string[] => rules.slice(0, 3).map(ruleText);
+const firstTexts = (rules: Role['rules']): string[] => unique(rules.slice(0, 3).map(ruleText));
 const ruleEvidence = ({role}: Cause, texts: string[]): string[] => texts.map(text => `${refText(role)}: ${text}`);
 
 function dangerRule(danger: Danger): Rule {
@@ -186,7 +186,7 @@ const pathToAdmin: Rule = {
       return {
         severity: subjects.some(isEveryone) ? 'critical' : 'high',
         message,
-        evidence: [...chains.values()].slice(0, 3).map(chainSummary),
+        evidence: unique([...chains.values()].slice(0, 3).map(chainSummary)),
         fix: 'take away the first step, or the rights of what it becomes; gatehouse paths shows the chain',
       };
     });

@@ -45,7 +45,7 @@ const NEW_WORKERS = Array.from({length: 34}, (_, index) => `worker-${index + 4}`
 async function seedTokens(client: Client): Promise<Record<'healthy' | 'immortal' | 'leaked', Secrets>> {
   const [healthy, immortal, leaked] = await Promise.all([
     createToken(client, 'scale1', {description: 'Worker pool scale-up', expiration: inMinutes(6 * 60)}),
-    createToken(client, 'always', {description: 'Baked into the old node image'}),
+    createToken(client, 'oldimg', {description: 'Baked into the old node image'}),
     createToken(client, 'leaked', {description: 'Pasted into the incident chat', expiration: inMinutes(23 * 60)}),
     createToken(client, 'ending', {description: 'Replacement for worker-3', expiration: inMinutes(20)}),
     createToken(client, 'broken', {

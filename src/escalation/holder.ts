@@ -144,3 +144,9 @@ export const coversNamespace = (held: Held, namespace: string): boolean => (held
 
 /** A POST carries no name, so resourceNames never allow one. */
 export const usable = (held: Held): boolean => !(held.names && held.right.verb === 'create' && !held.right.subresource);
+
+/** Server-side apply creates by name, which a POST cannot, and returns what it stored. */
+export const appliedByName = (holder: Holder, create: Permission, patch: Permission): Together[] =>
+  holder.hasInAll(create).some(({names}) => names)
+    ? holder.hasBoth(create, patch).filter(({first, second}) => first.names?.some(name => coversName(second, name)))
+    : [];

@@ -2,7 +2,7 @@
 import type {Binding} from '../model/objects.ts';
 import type {Ref} from '../model/ref.ts';
 import type {Work} from '../model/work.ts';
-import type {Held} from './holder.ts';
+import {type Held, type Holder, type Permission, usable} from './holder.ts';
 
 export type Move = {
   to: Place;
@@ -80,3 +80,21 @@ export const restsOn = ({uses = []}: Move, binding: Binding): boolean => uses.so
 /** Whether `later` could neither be shown in place of `earlier` nor outlast it when a binding goes. */
 export const addsNothing = (later: Move, earlier: Move): boolean =>
   (!earlier.caveat || Boolean(later.caveat)) && (earlier.uses ?? []).every(({binding}) => restsOn(later, binding));
+
+export const costOf = (move: Move): number => (move.technique ? 1 : 0);
+
+/** A move for each way in which the permission is held, to each place where that leads. */
+export function eachHeld(
+  holder: Holder,
+  wanted: Permission,
+  to: (held: Held) => Place | Place[],
+  caveat?: string,
+  through?: string,
+): Move[] {
+  const moves: Move[] = [];
+  for (const held of holder.has(wanted)) {
+    const found = usable(held) ? to(held) : [];
+    for (const place of Array.isArray(found) ? found : [found]) moves.push({to: place, uses: [held], through, caveat});
+  }
+  return moves;
+}

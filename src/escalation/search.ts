@@ -1,16 +1,15 @@
 // One search, backwards from cluster-admin, serves every subject.
-import {type Identity, requestText} from '../model/access.ts';
+import type {Identity} from '../model/access.ts';
 import {append, perObject} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
 import type {Binding, Subject, TokenSecret} from '../model/objects.ts';
-import {refOf} from '../model/ref.ts';
 import {itemsOf, type Slice, type State, sliceOf} from '../model/state.ts';
 import {authenticates} from '../model/token-rules.ts';
 import {each, finish, type Work} from '../model/work.ts';
 import {principals, RBAC_KINDS} from '../rbac/grants.ts';
-import type {Held} from './holder.ts';
+import {bestMove, shortestChain} from './chains.ts';
 import {inventoryOf} from './inventory.ts';
-import {type Chain, type Edge, isImagined, type Move, type Place, restsOn, UNREACHED} from './moves.ts';
+import {type Chain, costOf, type Edge, type Move, type Place, restsOn, UNREACHED} from './moves.ts';
 import {Places} from './places.ts';
 import {TECHNIQUES} from './techniques.ts';
 
@@ -26,21 +25,7 @@ export const PATH_KINDS = [
   'version',
 ] as const;
 
-const costOf = (move: Move): number => (move.technique ? 1 : 0);
-
-const heldText = ({right, names, namespace}: Held): string =>
-  `${requestText({...right, name: names?.join('", "'), namespace})}${namespace ? '' : ' cluster-wide'}`;
-
 const reaches = (place: Place): boolean => place.distance < UNREACHED;
-
-/** Of the moves that stay on a shortest chain, the first that nothing can stop, else the first. */
-function bestMove(place: Place): Move {
-  if (!place.best) {
-    const shortest = (place.moves ?? []).filter(move => move.to.distance + costOf(move) === place.distance);
-    place.best = shortest.find(move => !move.caveat) ?? shortest[0];
-  }
-  return place.best as Move;
-}
 
 const MOVES_PER_STEP = 1000;
 
@@ -90,63 +75,12 @@ function* explore(starts: Place[]): Work<void> {
   for (const place of fresh) place.queued = false;
 }
 
-/** The moves from a place to the next one that has a label. */
-function movesFrom(place: Place): [Move, ...Move[]] {
-  const moves: [Move, ...Move[]] = [bestMove(place)];
-  for (let {to} = moves[0]; to.label === undefined; {to} = bestMove(to)) moves.push(bestMove(to));
-  return moves;
-}
-
-function joined(moves: Move[], part: 'through' | 'caveat'): string | undefined {
-  let text: string | undefined;
-  for (const move of moves) if (move[part]) text = text ? `${text}; ${move[part]}` : move[part];
-  return text;
-}
-
-function prefixed(moves: [Move, ...Move[]], {label = '', chain: rest}: Place): Chain {
-  const [{technique, uses = [], given}] = moves;
-  const {steps, bindings: later} = rest as Chain;
-  if (!technique) {
-    const [first, ...others] = steps;
-    return {steps: first && !first.memberOf ? [{...first, memberOf: label}, ...others] : steps, bindings: later};
-  }
-  const bindings: Binding[] = [];
-  for (const {binding} of uses) if (!isImagined(binding) && !bindings.includes(binding)) bindings.push(binding);
-  const step = {
-    technique: technique.id,
-    permission:
-      given ??
-      (technique.id === 'wildcard'
-        ? 'every verb (*) on every resource (*) cluster-wide'
-        : uses.map(heldText).join(' + ')),
-    bindings: bindings.map(refOf),
-    memberOf: undefined,
-    through: joined(moves, 'through'),
-    becomes: label,
-    caveat: joined(moves, 'caveat'),
-  };
-  return {steps: [step, ...steps], bindings: bindings.concat(later)};
-}
-
 export class Search {
   constructor(readonly places: Places) {}
 
-  /** Most chains end alike, so each place keeps its own and the next one is built on it. */
   private chainFrom(start: Place): Chain | undefined {
     if (!start.moves) finish(explore([start]));
-    if (!reaches(start)) return undefined;
-    const unbuilt: {place: Place; moves: [Move, ...Move[]]}[] = [];
-    let end = start;
-    while (!end.chain) {
-      const moves = movesFrom(end);
-      unbuilt.push({place: end, moves});
-      end = (moves.at(-1) as Move).to;
-    }
-    for (const {place, moves} of unbuilt.reverse()) {
-      place.chain = prefixed(moves, end);
-      end = place;
-    }
-    return start.chain;
+    return reaches(start) ? shortestChain(start) : undefined;
   }
 
   readonly chainOf = (subject: Subject): Chain | undefined => this.chainFrom(this.places.subject(subject));

@@ -1,25 +1,16 @@
 // Every way of becoming someone else, one row each. Between equally short chains, the earlier row is shown.
 import {right} from '../model/access.ts';
-import {perObject, when} from '../model/collections.ts';
+import {when} from '../model/collections.ts';
 import {TOKEN_PREFIX} from '../model/project.ts';
 import {ADMISSION_GROUP} from '../model/ref.ts';
-import {itemsOf, minorVersion, only, type State} from '../model/state.ts';
-import {POD_CREATORS, POD_MAKERS, rightsTo, WORKLOAD_EDITORS, WRITE} from '../rbac/dangers.ts';
+import {only} from '../model/state.ts';
+import {rightsTo, WRITE} from '../rbac/dangers.ts';
 import {group, MASTERS, NODES, nodeNameOf} from '../rbac/subjects.ts';
-import {
-  ALL,
-  coversName,
-  coversNamespace,
-  type Held,
-  type Holder,
-  type Permission,
-  permission,
-  type Together,
-  usable,
-} from './holder.ts';
-import {ADMIN, type Move, type Place} from './moves.ts';
+import {ALL, appliedByName, coversName, coversNamespace, type Held, type Holder, permission, usable} from './holder.ts';
+import {ADMIN, eachHeld, type Move} from './moves.ts';
 import type {Places, Technique} from './places.ts';
 import {approvedCertificates, autoApproved} from './techniques-csr.ts';
+import {CREATE_PODS, createdPods, editedWorkloads, enteredPods, hostPods, POD_CAVEAT} from './techniques-pods.ts';
 import {bindMoves, escalateMoves} from './techniques-rbac.ts';
 
 // A patch that changes nothing returns the object.
@@ -28,51 +19,14 @@ const CREATE_SECRETS = permission([right('create', 'secrets')]);
 const PATCH_SECRETS = permission([right('patch', 'secrets')]);
 const MINT_TOKENS = permission([right('create', 'serviceaccounts/token')]);
 const CREATE_ACCOUNTS = permission([right('create', 'serviceaccounts')]);
-const CREATE_PODS = permission(POD_CREATORS);
-const EDIT_WORKLOADS = permission(WORKLOAD_EDITORS);
-/** The other workload kinds can simply be edited. */
-const APPLY_BY_NAME = ['pods', 'jobs.batch'].map(type => ({
-  create: permission([right('create', type)]),
-  patch: permission([right('patch', type)]),
-}));
-const MAKE_PODS = permission(POD_MAKERS);
-const ENTER_PODS = permission([
-  ...rightsTo(['create'], ['pods/exec', 'pods/attach']),
-  ...rightsTo(['patch', 'update'], ['pods/ephemeralcontainers', 'pods']),
-]);
-const ENTER_PODS_BY_WEBSOCKET = permission(rightsTo(['get'], ['pods/exec', 'pods/attach']));
 const PROXY_TO_NODES = permission(rightsTo(['create', 'get'], ['nodes/proxy']), 'cluster');
 const IMPERSONATE_USERS = permission([right('impersonate', 'users')], 'cluster');
 const IMPERSONATE_GROUPS = permission([right('impersonate', 'groups')], 'cluster');
 const IMPERSONATE_ACCOUNTS = permission([right('impersonate', 'serviceaccounts')]);
 const WRITE_MUTATING = permission(rightsTo(WRITE, [`mutatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
 const WRITE_VALIDATING = permission(rightsTo(WRITE, [`validatingwebhookconfigurations.${ADMISSION_GROUP}`]), 'cluster');
-const LABEL_NAMESPACES = permission(rightsTo(['patch', 'update'], ['namespaces']));
 const EDIT_CONFIG_MAPS = permission(rightsTo(['patch', 'update'], ['configmaps']));
 const CREATE_CONFIG_MAPS = permission([right('create', 'configmaps')]);
-
-const POD_CAVEAT = 'admission may refuse the pod';
-
-function eachHeld(
-  holder: Holder,
-  wanted: Permission,
-  to: (held: Held) => Place | Place[],
-  caveat?: string,
-  through?: string,
-): Move[] {
-  const moves: Move[] = [];
-  for (const held of holder.has(wanted)) {
-    const found = usable(held) ? to(held) : [];
-    for (const place of Array.isArray(found) ? found : [found]) moves.push({to: place, uses: [held], through, caveat});
-  }
-  return moves;
-}
-
-/** Server-side apply creates by name, which a POST cannot, and returns what it stored. */
-const appliedByName = (holder: Holder, create: Permission, patch: Permission): Together[] =>
-  holder.hasInAll(create).some(({names}) => names)
-    ? holder.hasBoth(create, patch).filter(({first, second}) => first.names?.some(name => coversName(second, name)))
-    : [];
 
 function plantedTokens(holder: Holder, places: Places): Move[] {
   const posted = holder.hasBoth(CREATE_SECRETS, READ_SECRETS).filter(({first}) => !first.names);
@@ -81,17 +35,6 @@ function plantedTokens(holder: Holder, places: Places): Move[] {
     uses: [first, second],
     caveat: first.names || second.names ? 'no Secret of that name may exist yet' : undefined,
   }));
-}
-
-function createdPods(holder: Holder, places: Places): Move[] {
-  const applied = APPLY_BY_NAME.flatMap(({create, patch}) =>
-    appliedByName(holder, create, patch).map(({first, second, namespace}) => ({
-      to: places.accounts(namespace),
-      uses: [first, second],
-      caveat: `nothing of that name may exist yet, and ${POD_CAVEAT}`,
-    })),
-  );
-  return eachHeld(holder, CREATE_PODS, ({namespace}) => places.accounts(namespace), POD_CAVEAT).concat(applied);
 }
 
 const claimedAccounts = (holder: Holder, places: Places): Move[] =>
@@ -155,44 +98,6 @@ function bootstrapTokens(holder: Holder, places: Places): Move[] {
   ];
 }
 
-const podSecurityOf = (state: State, namespace: string): string | undefined =>
-  state.namespaces.items.get(namespace)?.labels['pod-security.kubernetes.io/enforce'];
-const allowsHostPods = (state: State, namespace: string): boolean =>
-  (podSecurityOf(state, namespace) ?? 'privileged') === 'privileged';
-
-const someAllowHostPods = perObject((state: State) =>
-  itemsOf(state.namespaces).some(({name}) => allowsHostPods(state, name)),
-);
-
-function hostPods(holder: Holder, places: Places): Move[] {
-  const {state} = places;
-  const caveat = 'a cluster-wide Pod Security default or other admission may refuse a privileged pod';
-  const open = (namespace?: string): boolean =>
-    namespace ? allowsHostPods(state, namespace) : someAllowHostPods(state);
-  const relabelled = holder
-    .hasBoth(MAKE_PODS, LABEL_NAMESPACES)
-    .filter(
-      ({first, second, namespace}) =>
-        usable(first) && !open(namespace) && (!namespace || coversName(second, namespace)),
-    )
-    .map(({first, second}) => ({
-      to: places.root(),
-      uses: [first, second],
-      through: 'a privileged pod, once its Pod Security label is lifted',
-      caveat: POD_CAVEAT,
-    }));
-  const through = 'a privileged or hostPath pod';
-  return eachHeld(holder, MAKE_PODS, held => when(open(held.namespace), places.root()), caveat, through).concat(
-    relabelled,
-  );
-}
-
-/** Until 1.35 a WebSocket exec is authorized as a get. */
-const waysIntoPods = perObject((state: State) => [
-  ENTER_PODS,
-  ...when((minorVersion(state) ?? 0) < 35, ENTER_PODS_BY_WEBSOCKET),
-]);
-
 function awsAuthWrites(holder: Holder, {state}: Places): Move[] {
   const exists = only(state.awsAuth) !== undefined;
   if (!exists && !only(state.version)?.gitVersion.includes('-eks')) return [];
@@ -242,17 +147,7 @@ export const TECHNIQUES: readonly Technique[] = [
       eachHeld(holder, PATCH_SECRETS, ({namespace, names}) => places.besideTokens(namespace, names)),
   },
   {id: 'create-pod', title: 'Running a pod as an account, directly or through any workload kind', moves: createdPods},
-  {
-    id: 'edit-workload',
-    title: "Changing a workload's account",
-    moves: (holder, places) =>
-      eachHeld(
-        holder,
-        EDIT_WORKLOADS,
-        ({namespace}) => places.accounts(namespace),
-        `such a workload must exist, and ${POD_CAVEAT}`,
-      ),
-  },
+  {id: 'edit-workload', title: "Changing a workload's account", moves: editedWorkloads},
   {
     id: 'claim-account',
     title: 'Creating an account that a binding names but that does not exist',
@@ -261,10 +156,7 @@ export const TECHNIQUES: readonly Technique[] = [
   {
     id: 'enter-pod',
     title: 'Entering an existing pod: exec, attach, an ephemeral container or a new image',
-    moves: (holder, places) =>
-      waysIntoPods(places.state).flatMap(wanted =>
-        eachHeld(holder, wanted, ({namespace, names}) => places.pods(namespace, names)),
-      ),
+    moves: enteredPods,
   },
   {
     id: 'node-proxy',

@@ -181,8 +181,14 @@ const whoFormat: RowFormat<WhoRow> = {
     },
     {title: 'HOW', priority: 1, cell: row => (row.aside ? warn(row.aside) : 'direct')},
     {title: 'BINDING', priority: 1, cell: row => firstOf(row, ({binding}) => binding.name)},
-    {title: 'ROLE', priority: 2, cell: row => firstOf(row, ({role}) => `${role.kind}/${role.name}`)},
-    {title: 'RULE', priority: 2, elastic: true, cell: row => firstOf(row, ({rule}) => ruleText(rule))},
+    {
+      title: 'ROLE',
+      priority: 2,
+      elastic: true,
+      keep: 20,
+      cell: row => firstOf(row, ({role}) => `${role.kind}/${role.name}`),
+    },
+    {title: 'RULE', priority: 2, elastic: true, keep: 18, cell: row => firstOf(row, ({rule}) => ruleText(rule))},
     {
       title: 'WHO THAT IS',
       priority: 2,

@@ -61,7 +61,7 @@ describe('the scenario', () => {
     expect(tokens).toMatchObject({
       scale1: {state: 'valid', authenticates: true, signs: true},
       ending: {state: 'valid'},
-      always: {state: 'valid', expires: null},
+      oldimg: {state: 'valid', expires: null},
       broken: {authenticates: false},
       leaked: {state: 'valid'},
     });

@@ -100,9 +100,9 @@ describe('at 80x24', () => {
   });
 
   it('shows the YAML of a token without its secret', async () => {
-    const {data} = await cluster.api('/api/v1/namespaces/kube-system/secrets/bootstrap-token-always');
+    const {data} = await cluster.api('/api/v1/namespaces/kube-system/secrets/bootstrap-token-oldimg');
     const driver = await open();
-    await driver.press('2', '/', 'always', 'enter', 'y');
+    await driver.press('2', '/', 'oldimg', 'enter', 'y');
     await driver.see('token-secret: <hidden>');
     expect(driver.screen()).not.toContain(data['token-secret']);
   });
