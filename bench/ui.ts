@@ -9,7 +9,7 @@ import {gatehouseViewer, k9sViewer, ROW, type Viewer} from './viewers.ts';
 
 const SCROLLS = 100;
 const BETWEEN_KEYS = 60;
-const IDLE = 30_000;
+const IDLE = 60_000;
 const SAMPLES = 100;
 
 async function both<T>(bench: Bench, runs: number, measure: (viewer: Viewer) => Promise<T>) {
@@ -151,7 +151,8 @@ export async function idle(bench: Bench): Promise<void> {
     inTerminal(bench, viewer.argv('csrs'), async terminal => {
       await terminal.until('a row', screen => ROW.csrs.test(screen));
       await viewer.tour(terminal);
-      await sleep(IDLE / 3);
+      // V8 gives memory back for most of a minute after the last activity.
+      await sleep(IDLE);
       const [before, cpu] = [await listsServed(bench), cpuTimeOf(terminal.pid)];
       await sleep(IDLE);
       const share = ((cpuTimeOf(terminal.pid) - cpu) / IDLE) * 100;

@@ -3,7 +3,7 @@ import {type AccessRequest, type ResourceRequest, right, typeText} from '../mode
 import type {PolicyRule} from '../model/objects.ts';
 import {CERTIFICATES_GROUP} from '../model/ref.ts';
 import {POD_CREATORS, WORKLOAD_EDITORS} from './dangers.ts';
-import {mentionsAny, ruleAllows, ruleApplies} from './matcher.ts';
+import {ruleAllows, ruleApplies} from './matcher.ts';
 
 /** `through` holds the rights on other types than the one asked about. */
 export type Detour = {title: string; through?: ResourceRequest[]; fits(rule: PolicyRule): boolean};
@@ -16,14 +16,11 @@ export function detourFor(request: AccessRequest): Detour | undefined {
   const type = typeText(request);
   if (verb === 'get' && type === 'secrets') {
     const ways = [right('list', type, {name}), right('watch', type, {name}), ...POD_CREATORS];
-    const mayFit = mentionsAny(ways);
     return {
       through: POD_CREATORS,
       title: 'Can read them another way: by list, by watch, or by running a pod there',
       // One named workload is enough to mount any Secret beside it.
-      fits: rule =>
-        mayFit(rule) &&
-        (ways.some(way => ruleAllows(rule, way)) || WORKLOAD_EDITORS.some(way => ruleApplies(rule, way))),
+      fits: rule => ways.some(way => ruleAllows(rule, way)) || WORKLOAD_EDITORS.some(way => ruleApplies(rule, way)),
     };
   }
   if (verb === 'create' && STREAMS.includes(type))

@@ -73,7 +73,7 @@ export const boundToIdentity = (state: State, identity: Identity): Bound[] =>
   subjectsOf(identity).flatMap(subject => boundTo(state, subject));
 
 /** A RoleBinding counts only for requests made in its namespace, which a URL never is. */
-export const reaches = (binding: Pick<Binding, 'namespace'>, request: AccessRequest): boolean =>
+export const reaches = (binding: Binding, request: AccessRequest): boolean =>
   binding.namespace === undefined || binding.namespace === request.namespace;
 
 const boundAllows = ({binding, role}: Bound, request: AccessRequest): boolean =>

@@ -26,13 +26,17 @@ export function ruleAllows(rule: PolicyRule, request: AccessRequest): boolean {
   return request.path !== undefined || !rule.resourceNames || rule.resourceNames.includes(request.name ?? '');
 }
 
-/** A quick first test for a long list of rights: false for a rule that names none of their types. */
-export function mentionsAny(rights: readonly ResourceRequest[]): (rule: Pick<PolicyRule, 'resources'>) => boolean {
-  const spellings = new Set(
+/** Each way in which a rule's `resources` can name the type of one of these rights. */
+export const spellingsOf = (rights: readonly ResourceRequest[]): Set<string> =>
+  new Set(
     rights.flatMap(({resource, subresource}) =>
       subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : resource,
     ),
   ).add('*');
+
+/** A quick first test for a long list of rights: false for a rule that names none of their types. */
+export function mentionsAny(rights: readonly ResourceRequest[]): (rule: PolicyRule) => boolean {
+  const spellings = spellingsOf(rights);
   return ({resources}) => resources?.some(resource => spellings.has(resource)) ?? false;
 }
 

@@ -1,35 +1,21 @@
 import type {AccessRequest} from '../model/access.ts';
-import {append, compare, sortBy, unique, when} from '../model/collections.ts';
-import {derive} from '../model/derive.ts';
-import type {AwsAuth, Binding, PolicyRule, Role, Subject} from '../model/objects.ts';
+import {sortBy, unique, when} from '../model/collections.ts';
+import type {AwsAuth, Subject} from '../model/objects.ts';
 import {lacks} from '../model/query.ts';
 import {refOf, refText} from '../model/ref.ts';
 import {only, type State} from '../model/state.ts';
-import {each, mapEach, type Work} from '../model/work.ts';
+import {each, type Work} from '../model/work.ts';
 import {atMost, fields} from '../text/blocks.ts';
 import {dim, type Line, warn} from '../text/line.ts';
 import type {Listing, RowFormat, Rows} from '../text/listing.ts';
 import {detourFor} from './detours.ts';
-import {
-  allBindings,
-  findRole,
-  type Grant,
-  grantItem,
-  grantsWhere,
-  RBAC_KINDS,
-  reaches,
-  roleRefOf,
-  scopePhrase,
-  scopeText,
-} from './grants.ts';
-import {mentionsAny, ruleAllows, ruleApplies, ruleText} from './matcher.ts';
+import {type Grant, grantItem, grantsWhere, RBAC_KINDS, reaches, scopePhrase, scopeText} from './grants.ts';
+import {ruleAllows, ruleApplies, ruleText, spellingsOf} from './matcher.ts';
 import {type Question, resolveQuestion, type Typed} from './question.ts';
-import {type SharedRules, sharedRules} from './shared-rules.ts';
-import {SubjectMap} from './subject-map.ts';
+import {type BoundRule, CLUSTER_WIDE, type RuleIndex, ruleIndex} from './rule-index.ts';
 import {isEveryone, meaningOf, shortText, usernameOf} from './subjects.ts';
 
 export type WhoRow = {
-  key: string;
   subject: Subject;
   grants: Grant[];
   /** Set on a row that is not part of the answer itself. */
@@ -47,104 +33,82 @@ function iamBehind(awsAuth: AwsAuth, subject: Subject): string[] | undefined {
   return arns.length > 0 ? arns : undefined;
 }
 
-type Ranked = {key: string; subject: Subject; rank: number};
-type Naming = {binding: Binding; role: Role; namespace: string | undefined; subjects: Ranked[]};
-type RuleSet = {rules: PolicyRule[]; resources: string[]; bindings: Naming[]};
-type Found = {rule: PolicyRule; bindings: Naming[]};
+type Held = Grant & {scope: number};
+/** Each subject's grants, by its rank. */
+type Holders = (Held[] | undefined)[];
 
-/** The bindings of each set of rules, with their subjects numbered in the answer's order, so that a question sorts nothing. */
-const rankedBindings = derive(RBAC_KINDS, function* (state) {
-  const subjects = new SubjectMap<Ranked>();
-  const ranked = (subject: Subject): Ranked =>
-    subjects.get(subject) ?? subjects.add(subject, {key: refText(subject), subject, rank: 0});
-  const byRules = new Map<SharedRules, Naming[]>();
-  const add = (binding: Binding): void => {
-    const role = findRole(state, roleRefOf(binding));
-    if (role)
-      append(byRules, sharedRules(role), {
-        binding,
-        role,
-        namespace: binding.namespace,
-        subjects: binding.subjects.map(ranked),
-      });
-  };
-  yield* each(allBindings(state), add, 1000);
-  yield;
-  for (const [rank, entry] of subjects.values.sort((a, b) => (a.key < b.key ? -1 : 1)).entries()) entry.rank = rank;
-  const ruleSets = yield* mapEach(
-    byRules,
-    ([{rules}, bindings]): RuleSet => ({rules, resources: rules.flatMap(({resources = []}) => resources), bindings}),
-    1000,
-  );
-  return {ruleSets, subjects: subjects.values.length};
-});
-
-/** Cluster-wide grants first, then by namespace. */
-const byScope = ({binding: one}: Grant, {binding: other}: Grant): number =>
-  compare(one.namespace ?? '', other.namespace ?? '');
-
-/** By rank, with holes. */
-function rowsOf(state: State, found: Found[], aside?: WhoRow['aside']): (WhoRow | undefined)[] {
-  const awsAuth = only(state.awsAuth);
-  const rows = new Array<WhoRow | undefined>(rankedBindings(state).subjects).fill(undefined);
+function holdersIn(index: RuleIndex, found: BoundRule[]): Holders {
+  const holders: Holders = new Array(index.subjects.length).fill(undefined);
   for (const {rule, bindings} of found) {
-    for (const {binding, role, subjects} of bindings) {
-      const grant = {binding, role, rule};
-      for (const {key, subject, rank} of subjects) {
-        const row = rows[rank];
-        if (!row) rows[rank] = {key, subject, grants: [grant], aside, iam: awsAuth && iamBehind(awsAuth, subject)};
-        else if (row.grants.at(-1) !== grant) row.grants.push(grant);
+    for (const alike of bindings) {
+      for (const {binding, role, scope, ranks} of alike) {
+        const grant = {binding, role, rule, scope};
+        for (const rank of ranks) {
+          const grants = holders[rank];
+          if (grants) grants.push(grant);
+          else holders[rank] = [grant];
+        }
       }
     }
   }
-  for (const row of rows) if (row && row.grants.length > 1) row.grants.sort(byScope);
-  return rows;
+  return holders;
 }
 
 /** Whoever holds the right itself in a scope has no need of a detour there. */
-function withoutDirect(row: WhoRow | undefined, direct: WhoRow | undefined): WhoRow | undefined {
-  if (!row || !direct) return row;
-  const scopes = new Set(direct.grants.map(({binding}) => binding.namespace));
-  const grants = scopes.has(undefined) ? [] : row.grants.filter(({binding}) => !scopes.has(binding.namespace));
-  return grants.length > 0 ? {...row, grants} : undefined;
+function withoutDirect(detours: Held[] | undefined, direct: Held[] | undefined): Held[] | undefined {
+  if (!detours || !direct) return detours;
+  const scopes = new Set(direct.map(({scope}) => scope));
+  return scopes.has(CLUSTER_WIDE) ? undefined : detours.filter(({scope}) => !scopes.has(scope));
 }
 
-const present = (rows: (WhoRow | undefined)[]): WhoRow[] => rows.filter(row => row !== undefined);
+function rowsOf(state: State, index: RuleIndex, holders: Holders, aside?: WhoRow['aside']): WhoRow[] {
+  const awsAuth = only(state.awsAuth);
+  const rows: WhoRow[] = [];
+  holders.forEach((grants, rank) => {
+    const subject = index.subjects[rank];
+    if (!grants?.length || !subject) return;
+    if (grants.length > 1) grants.sort((a, b) => a.scope - b.scope);
+    rows.push({subject, grants, aside, iam: awsAuth && iamBehind(awsAuth, subject)});
+  });
+  return rows;
+}
 
 function* answerTo(state: State, {request, everyNamespace, notes}: Question): Work<Rows<WhoRow>> {
-  const {ruleSets} = yield* rankedBindings.work(state);
-  const found: Record<'direct' | 'limited' | 'indirect', Found[]> = {direct: [], limited: [], indirect: []};
+  const index = yield* ruleIndex.work(state);
+  const {byResource} = index;
+  const found: Record<'direct' | 'limited' | 'indirect', BoundRule[]> = {direct: [], limited: [], indirect: []};
   const nameless = request.path === undefined && !request.name;
   const detour = detourFor(request);
-  const mayFit = request.path === undefined ? mentionsAny([request, ...(detour?.through ?? [])]) : () => true;
-  const match = (ruleSet: RuleSet): void => {
-    if (!mayFit(ruleSet)) return;
-    const {rules, bindings: all} = ruleSet;
-    const bindings = everyNamespace ? all : all.filter(naming => reaches(naming, request));
-    if (bindings.length === 0) return;
-    const before = found.direct.length;
-    for (const rule of rules) {
-      if (ruleAllows(rule, request)) found.direct.push({rule, bindings});
-      else if (nameless && rule.resourceNames && ruleApplies(rule, request)) found.limited.push({rule, bindings});
-    }
-    if (detour && found.direct.length === before)
-      for (const rule of rules) if (detour.fits(rule)) found.indirect.push({rule, bindings});
+  const reaching = ({rule, bindings}: BoundRule): BoundRule => ({
+    rule,
+    bindings: everyNamespace ? bindings : bindings.map(all => all.filter(({binding}) => reaches(binding, request))),
+  });
+  const match = (candidate: BoundRule): void => {
+    const {rule} = candidate;
+    if (ruleAllows(rule, request)) return void found.direct.push(reaching(candidate));
+    if (nameless && ruleApplies(rule, request)) found.limited.push(reaching(candidate));
+    if (detour?.fits(rule)) found.indirect.push(reaching(candidate));
   };
-  yield* each(ruleSets, match, 2000);
-  const direct = rowsOf(state, found.direct);
+  const spellings =
+    request.path === undefined ? [...spellingsOf([request, ...(detour?.through ?? [])])] : [...byResource.keys()];
+  yield* each(new Set(spellings.flatMap(spelling => byResource.get(spelling) ?? [])), match, 1000);
+  const direct = holdersIn(index, found.direct);
   yield;
-  const indirect = present(
-    rowsOf(state, found.indirect, 'indirect').map((row, rank) => withoutDirect(row, direct[rank])),
-  );
+  const indirect = holdersIn(index, found.indirect).map((detours, rank) => withoutDirect(detours, direct[rank]));
+  yield;
   const beside = [
     'Not listed, as they need no binding: Group/system:masters bypasses RBAC, each node reaches what its own pods use, and other authorizers may allow more.',
     ...when(only(state.awsAuth), 'IAM identities come from aws-auth; access entries kept in the cloud cannot be seen.'),
   ];
   return {
-    rows: present(direct),
+    rows: rowsOf(state, index, direct),
     asides: [
-      {field: 'limited', title: 'Only for certain names', rows: present(rowsOf(state, found.limited, 'named only'))},
-      ...(detour ? [{field: 'indirect', title: detour.title, rows: indirect}] : []),
+      {
+        field: 'limited',
+        title: 'Only for certain names',
+        rows: rowsOf(state, index, holdersIn(index, found.limited), 'named only'),
+      },
+      ...(detour ? [{field: 'indirect', title: detour.title, rows: rowsOf(state, index, indirect, 'indirect')}] : []),
     ],
     notes: [...notes.map(note => [warn(note)]), ...beside.map(note => [dim(note)])],
     extra: {request, notes: [...notes, ...beside]},
@@ -166,7 +130,7 @@ const ASIDES = {
 };
 
 const whoFormat: RowFormat<WhoRow> = {
-  id: row => `${row.aside} ${row.key}`,
+  id: row => `${row.aside} ${refText(row.subject)}`,
   columns: [
     {
       title: 'SUBJECT',
@@ -198,7 +162,7 @@ const whoFormat: RowFormat<WhoRow> = {
   ],
   detail: row => [
     ...fields({
-      subject: row.key,
+      subject: refText(row.subject),
       'that is': meaningOf(row.subject),
       IAM: row.iam?.join(', '),
       how: row.aside && ASIDES[row.aside],
@@ -213,7 +177,7 @@ const whoFormat: RowFormat<WhoRow> = {
   ref: row => row.grants[0] && refOf(row.grants[0].binding),
   search: row =>
     [
-      row.key,
+      refText(row.subject),
       row.aside,
       ...unique(row.grants.flatMap(({binding, role}) => [binding.name, binding.namespace, role.name])),
     ].join(' '),
