@@ -36,16 +36,20 @@ export function probeFollower({
   }
 
   async function followSecretNames(onTried: () => void): Promise<void> {
-    const onStart = (): void => {
+    const onOpen = (): void => {
       secretsAreWatched = true;
       onTried();
     };
-    for (let failures = 0; !signal.aborted; ) {
-      const watcher = {...timings, signal, onStart, onSecret, onOpen() {}, onTrouble() {}};
-      const ended = await watchSecretNames(client, watcher).catch(() => 'failed');
+    // The probes go back to their timers.
+    const onTrouble = (): void => {
       secretsAreWatched = false;
       changedSecrets.clear();
       onTried();
+    };
+    for (let failures = 0; !signal.aborted; ) {
+      const watcher = {...timings, signal, onSecret, onOpen, onTrouble};
+      const ended = await watchSecretNames(client, watcher).catch(() => 'failed');
+      onTrouble();
       failures = ended === 'failed' ? failures + 1 : 0;
       await pause(ended === 'refused' ? 6 * timings.recheckRights : backoff(failures, timings.longestBackoff));
     }

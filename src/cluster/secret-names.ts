@@ -34,16 +34,17 @@ export async function withRealName<R extends Ref>(client: Client, ref: R): Promi
   return {...ref, name: names.find(name => maskTokens(name) === ref.name) ?? ref.name};
 }
 
-/** Tells of each Secret that changes from the moment of `onStart`, in whichever namespace. Ends as a watch does. */
+/** Tells of each Secret that changes from the first `onOpen` on, in whichever namespace. Ends as a watch does. */
 export async function watchSecretNames(
   client: Client,
-  watcher: Omit<Watcher, 'onEvent'> & {onStart(): void; onSecret(name: string, type: string): void},
+  watcher: Omit<Watcher, 'onEvent'> & {onSecret(name: string, type: string): void},
 ): Promise<'expired' | 'refused'> {
   const first = await client
     .json<Table>({...tableRequest(undefined, {limit: 1}), signal: watcher.signal})
     .catch(ignoring(403));
   if (!first) return 'refused';
-  watcher.onStart();
+  // Nothing is missed from here on, and a watch that hangs must not hold anyone up.
+  watcher.onOpen();
   return watchScope(
     client,
     {request: tableRequest(), resourceVersion: first.metadata.resourceVersion},

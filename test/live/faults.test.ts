@@ -192,6 +192,17 @@ describe('a watch', () => {
   });
 });
 
+test('Secrets that are only looked for are kept current by a timer while their watch fails', async () => {
+  const proxy = await gateway(cluster);
+  proxy.fail(isWatch, call => call.refuse(500));
+  const session = cluster.session({kubeconfig: proxy.kubeconfig});
+  onTestFinished(() => session.close());
+  session.follow(['misfiledTokens']);
+  await session.load(['misfiledTokens']);
+  await cluster.create(make.tokenSecret('astray.0123456789abcdef', {}, {metadata: {namespace: 'default'}}));
+  await eventually(() => expect(session.state().misfiledTokens.items.size).toBe(1), 90_000);
+});
+
 describe('a single read', () => {
   test.each<[string, (call: Call) => void]>([
     ['429 with Retry-After', call => call.refuse(429, {'Retry-After': '1'})],

@@ -45,7 +45,7 @@ export const anonymousDiscovery: Probe<'anonymousDiscovery'> = {
 
 /** Needs the secret halves, so it is done here and only the verdicts leave. */
 export const signatures: Probe<'signatures'> = {
-  needs: ['clusterInfo', 'bootstrapTokens'],
+  needs: ['clusterInfo', 'anonymousDiscovery', 'bootstrapTokens'],
   every: Number.POSITIVE_INFINITY,
   async run({client}) {
     const info = await readClusterInfo(client);
