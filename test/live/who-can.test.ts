@@ -8,6 +8,7 @@ import fc from 'fast-check';
 import pMap from 'p-map';
 import {beforeAll, describe, expect, onTestFinished, test} from 'vitest';
 import {incompleteOf} from '../../src/model/query.ts';
+import {refText} from '../../src/model/ref.ts';
 import {answer} from '../../src/model/session.ts';
 import {resolveQuestion, type Typed} from '../../src/rbac/question.ts';
 import {verifyWhoCan} from '../../src/rbac/verify.ts';
@@ -27,7 +28,12 @@ async function serverAllows(spec: object): Promise<boolean> {
 
 async function ask(typed: Typed, session = cluster.session()) {
   const {value, gaps} = await answer(session, whoCan(typed));
-  return {keys: value.rows.map(({key}) => key), rows: value.rows, gaps, notes: String(value.extra?.notes)};
+  return {
+    keys: value.rows.map(({subject}) => refText(subject)),
+    rows: value.rows,
+    gaps,
+    notes: String(value.extra?.notes),
+  };
 }
 
 describe('against SubjectAccessReview', () => {
@@ -153,7 +159,7 @@ describe('against SubjectAccessReview', () => {
     const session = cluster.session();
     const decisions = [];
     for (const {typed, review, counts} of [...draw(resourceQuestion, 230, 5), ...draw(urlQuestion, 30, 6)]) {
-      const listed = (await ask(typed, session)).rows.filter(counts).map(({key}) => key);
+      const listed = (await ask(typed, session)).rows.filter(counts).map(({subject}) => refText(subject));
       const decide = async ({keys, ...caller}: (typeof CALLERS)[number]) => ({
         typed,
         caller,

@@ -61,13 +61,17 @@ export const kubeletConfigs: Probe<'kubeletConfigs'> = {
   onlyWhenAsked: true,
   async run({client, state, onProgress}) {
     const items = new Map<string, Probed['kubeletConfigs']>();
-    // Ready nodes first, so that dead ones hold up nothing.
-    const nodes = itemsOf(state.nodes).sort((a, b) => Number(b.ready) - Number(a.ready));
     const record = async ({name}: {name: string}): Promise<void> => {
       items.set(name, await askNode(client, name));
       onProgress?.(items);
     };
-    await pMap(nodes, record, {concurrency: AT_ONCE});
+    // Ready nodes on their own first: on a busy server, calls to dead ones would use up their patience.
+    for (const wanted of [true, false])
+      await pMap(
+        itemsOf(state.nodes).filter(({ready}) => ready === wanted),
+        record,
+        {concurrency: AT_ONCE},
+      );
     const failed = [...items.values()].filter(({error}) => error);
     if (failed.length === 0) return {items, coverage: LOADED};
     if (
