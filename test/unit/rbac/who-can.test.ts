@@ -1,5 +1,6 @@
 import {describe, expect, test} from 'vitest';
 import {ask} from '../../../src/model/query.ts';
+import {refText} from '../../../src/model/ref.ts';
 import {type State, sliceOf} from '../../../src/model/state.ts';
 import {parseSubject} from '../../../src/rbac/subjects.ts';
 import {whoCan} from '../../../src/rbac/who-can.ts';
@@ -146,7 +147,10 @@ test('a subject is listed once, as bindings name it, with cluster-wide grants fi
     clusterRoleBinding('r', 'r', 'ServiceAccount/a/bot'),
   );
   expect(
-    who(state, 'get pods').rows.map(({key, grants}) => [key, grants.map(({binding}) => binding.namespace)]),
+    who(state, 'get pods').rows.map(({subject, grants}) => [
+      refText(subject),
+      grants.map(({binding}) => binding.namespace),
+    ]),
   ).toEqual([
     ['ServiceAccount/a/bot', [undefined, 'a']],
     ['User/system:serviceaccount:a:bot', ['a']],
