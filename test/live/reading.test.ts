@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import {beforeAll, expect, test} from 'vitest';
 import {ALL_KINDS} from '../../src/model/kinds.ts';
 import {eventually, useCluster} from '../support/cluster.ts';
-import {gateway} from '../support/gateway.ts';
+import {type Call, gateway} from '../support/gateway.ts';
 import * as make from '../support/objects.ts';
 
 const cluster = useCluster();
@@ -38,18 +38,6 @@ test('a long list comes in pages', async () => {
   const {kubeconfig, calls} = await gateway(cluster);
   expect(inMany((await cluster.session({kubeconfig}).load(['roles'])).roles.items)).toHaveLength(MANY);
   expect(calls.map(({query}) => query.has('continue'))).toEqual([false, true]);
-});
-
-test('a list whose continue token has expired starts over', async () => {
-  const proxy = await gateway(cluster);
-  proxy.fail(
-    ({query}) => query.has('continue'),
-    call => void cluster.remove(make.role('many/role-0')).then(() => call.refuse(410)),
-    1,
-  );
-  const {roles} = await cluster.session({kubeconfig: proxy.kubeconfig}).load(['roles']);
-  expect(inMany(roles.items)).toHaveLength(MANY - 1);
-  expect(roles).toEqual((await cluster.session().load(['roles'])).roles);
 });
 
 test('changes arrive over one watch, with no second list', async () => {
@@ -134,4 +122,24 @@ test('a user who may read only CSRs gets those, and is told which right each oth
   expect(state.anonymousDiscovery.items.get('cluster-info')?.status).toBe(200);
   expect(state.mutatingPolicies.coverage.is).toBe('absent');
   expect(ALL_KINDS.filter(kind => state[kind].coverage.is === 'failed')).toEqual([]);
+});
+
+test('a list whose continue token has expired starts over', async () => {
+  await cluster.plane.start('apiserver', {apiServerFlags: ['--etcd-compaction-interval=1s', '--watch-cache=false']});
+  const proxy = await gateway(cluster);
+  async function outlive({path, query}: Call): Promise<void> {
+    await cluster.remove(make.role('many/role-0'));
+    await eventually(() =>
+      expect(cluster.api(path, {query: Object.fromEntries(query)})).rejects.toMatchObject({status: 410}),
+    );
+  }
+  proxy.fail(
+    ({query}) => query.has('continue'),
+    call => void outlive(call).then(() => call.forward()),
+    1,
+  );
+  const {roles} = await cluster.session({kubeconfig: proxy.kubeconfig, timeout: 60_000}).load(['roles']);
+  expect(proxy.calls.map(({query}) => query.has('continue'))).toEqual([false, true, false, true]);
+  expect(inMany(roles.items)).toHaveLength(MANY - 1);
+  expect(roles).toEqual((await cluster.session().load(['roles'])).roles);
 });
