@@ -22,9 +22,10 @@ import {
   nodeNameOf,
   user,
 } from '../rbac/subjects.ts';
-import {Holder, isRelevant} from './holder.ts';
+import {type Holder, isRelevant} from './holder.ts';
+import {movesOf} from './holder-moves.ts';
 import type {Index, Inventory} from './inventory.ts';
-import {ADMIN, addsNothing, BUILT_IN_STEPS, type Move, NOWHERE, newPlace, type Place} from './moves.ts';
+import {ADMIN, BUILT_IN_STEPS, type Move, NOWHERE, newPlace, type Place} from './moves.ts';
 
 export type Technique = {id: string; title: string; moves(holder: Holder, places: Places): Move[]};
 
@@ -34,7 +35,8 @@ const ALL_RIGHTS: Role = {
   rules: [{verbs: ['*'], apiGroups: ['*'], resources: ['*']}],
 };
 
-const MANY_BINDINGS = 100;
+/** Stands for every user that no binding names. */
+const UNNAMED_USER = 'any-other-name';
 
 const free = (to: Place, through?: string): Move => ({to, through, caveat: undefined});
 
@@ -52,7 +54,7 @@ export class Places {
   constructor(
     readonly state: State,
     readonly inventory: Inventory,
-    private readonly techniques: readonly Technique[],
+    readonly techniques: readonly Technique[],
   ) {}
 
   private place(key: string, label: string | undefined, expand: Place['expand']): Place {
@@ -89,28 +91,6 @@ export class Places {
     return place;
   }
 
-  /** The moves that these bindings allow, then `others`. */
-  private movesOf(own: Bound[], others: Move[] = [], inherited?: Bound[][]): Move[] | Work<Move[]> {
-    return own.some(({role}) => isRelevant(role)) ? this.techniqueMoves(own, others, inherited) : others;
-  }
-
-  private *techniqueMoves(own: Bound[], others: Move[], inherited?: Bound[][]): Work<Move[]> {
-    const holder = new Holder(own, inherited);
-    const moves: Move[] = [];
-    const lastTo = new Map<Place, Move>();
-    for (const technique of this.techniques) {
-      if (own.length > MANY_BINDINGS) yield;
-      for (const {to, uses, through, caveat} of technique.moves(holder, this)) {
-        const move = {to, technique, uses, through, caveat};
-        const earlier = lastTo.get(to);
-        if (to === NOWHERE || (earlier && addsNothing(move, earlier))) continue;
-        lastTo.set(to, move);
-        moves.push(move);
-      }
-    }
-    return moves.concat(others);
-  }
-
   subject(named: Subject): Place {
     const subject = canonical(named);
     return (
@@ -135,7 +115,7 @@ export class Places {
     }
     const node = subject.kind === 'User' ? nodeNameOf(subject.name) : undefined;
     if (node) others.push(free(this.node(node)));
-    return this.movesOf(boundTo(this.state, subject), others, inherited);
+    return movesOf(this, boundTo(this.state, subject), others, inherited);
   }
 
   /** A user and groups held together, as a certificate or a token holds them. */
@@ -143,7 +123,7 @@ export class Places {
     return this.place(`identity:${label}:${JSON.stringify(identity)}`, label, () =>
       identity.groups.includes(MASTERS)
         ? [free(this.subject(group(MASTERS)))]
-        : this.movesOf(boundToIdentity(this.state, identity)),
+        : movesOf(this, boundToIdentity(this.state, identity)),
     );
   }
 
@@ -162,7 +142,7 @@ export class Places {
       roleRef: held,
       subjects: [],
     };
-    return this.place(label, label, () => this.movesOf([{binding, role: held}]));
+    return this.place(label, label, () => movesOf(this, [{binding, role: held}]));
   }
 
   anyNamespaceAdmin = (namespace?: string): Place =>
@@ -248,7 +228,7 @@ export class Places {
       );
     const identity = {user: NODE_USER_PREFIX + name, groups: [NODES, AUTHENTICATED]};
     return this.place(`node:${name}`, `node ${name}`, () =>
-      this.movesOf(boundToIdentity(this.state, identity), [
+      movesOf(this, boundToIdentity(this.state, identity), [
         this.accountsOn(name, "the Node authorizer's tokens for its pods"),
       ]),
     );
@@ -274,13 +254,13 @@ export class Places {
 
   anyUser = (): Place =>
     this.hub(['users'], () =>
-      [...this.inventory.users, user('any-other-name')].map(({name}) => free(this.impersonated(name))),
+      [...this.inventory.users, user(UNNAMED_USER)].map(({name}) => free(this.impersonated(name))),
     );
 
   /** One of these users, or any, impersonated along with all of these groups. */
   inGroups = (users: string[] | undefined, groups: string[]): Place =>
     this.hub(['in groups', users, groups], () =>
-      (users ?? [...this.inventory.users.map(({name}) => name), 'any-other-name']).map(name =>
+      (users ?? [...this.inventory.users.map(({name}) => name), UNNAMED_USER]).map(name =>
         free(this.identity(`User/${name} in ${groups.join(', ')}`, {user: name, groups: [...groups, AUTHENTICATED]})),
       ),
     );
