@@ -1,17 +1,15 @@
 // What seeding and practice both need of the join machinery.
-import {randomInt} from 'node:crypto';
 import type {Client} from '../cluster/client.ts';
 import {hasStatus} from '../cluster/errors.ts';
 import {reviewAccess} from '../cluster/reviews.ts';
 import {rfc3339} from '../model/certificates.ts';
 import type {Manifest} from '../model/ref.ts';
+import {randomText} from '../model/token-rules.ts';
 import type {KubeadmGrant} from '../rbac/kubeadm.ts';
 import {addressOfObject, create, waitFor} from './api.ts';
 import {tokenSecret} from './manifests.ts';
 
 export type StoredCsr = Manifest & {status?: {certificate?: string; conditions?: {type: string}[]}};
-
-export const randomText = (length: number): string => Array.from({length}, () => randomInt(36).toString(36)).join('');
 
 export const inMinutes = (minutes: number): string => rfc3339(Date.now() + minutes * 60_000);
 

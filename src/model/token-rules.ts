@@ -1,4 +1,5 @@
 // What the API server's authenticator and the controller manager's signer each make of a bootstrap token Secret.
+import {randomInt} from 'node:crypto';
 import {perObject} from './collections.ts';
 import type {TokenSecret} from './objects.ts';
 import {BOOTSTRAP_TYPE, TOKEN_PREFIX} from './project.ts';
@@ -7,6 +8,12 @@ export const TOKEN_ID = /^[a-z0-9]{6}$/;
 export const WHOLE_TOKEN = /^([a-z0-9]{6})\.([a-z0-9]{16})$/;
 export const EXTRA_GROUP = /^system:bootstrappers:[a-z0-9:-]{0,255}[a-z0-9]$/;
 export const TOKEN_USER_PREFIX = 'system:bootstrap:';
+
+const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789';
+
+/** Text fit for either half of a token. */
+export const randomText = (length: number): string =>
+  Array.from({length}, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 
 export type Flaw = {text: string; stops: 'authentication' | 'signing' | 'both'};
 export type TokenReading = {expiresAt: number | undefined; groups: string[]; flaws: Flaw[]};

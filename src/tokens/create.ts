@@ -1,4 +1,3 @@
-import {randomInt} from 'node:crypto';
 import {certificatesInBase64, rfc3339} from '../model/certificates.ts';
 import {when} from '../model/collections.ts';
 import {Failure} from '../model/failure.ts';
@@ -8,7 +7,7 @@ import {BOOTSTRAP_TYPE, TOKEN_PREFIX} from '../model/project.ts';
 import type {Query} from '../model/query.ts';
 import type {Source} from '../model/session.ts';
 import {only} from '../model/state.ts';
-import {EXTRA_GROUP} from '../model/token-rules.ts';
+import {EXTRA_GROUP, randomText} from '../model/token-rules.ts';
 import {JOIN_GROUP} from '../rbac/kubeadm.ts';
 import {shellCommand} from '../text/safe.ts';
 import {durationFlag, SECOND, span} from '../text/time.ts';
@@ -17,14 +16,10 @@ import {LONG_LIVED} from './status.ts';
 export type TokenSettings = {ttl: number; description: string; groups: string[]; usages: string[]};
 export type NewToken = {id: string; secret: string};
 
-const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789';
 const USAGES = ['signing', 'authentication'];
 const SIGNER_PATIENCE = 10_000;
 
 const canJoin = (usages: string[]): boolean => USAGES.every(usage => usages.includes(usage));
-
-const randomText = (length: number): string =>
-  Array.from({length}, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 
 export const drawToken = (): NewToken => ({id: randomText(6), secret: randomText(16)});
 

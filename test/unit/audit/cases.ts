@@ -43,21 +43,11 @@ const client = organizations =>
   make.csr('client', {signer: 'client', commonName: 'ann', organizations, spec: {username: 'ann'}});
 const admins = make.clusterRoleBinding('admins', 'cluster-admin', 'Group/admins');
 
-const SOUND_KUBELET = {
-  anonymous: false,
-  authorizationMode: 'Webhook',
-  webhookAuthentication: true,
-  clientCA: '/ca.crt',
-  readOnlyPort: 0,
-  rotateCertificates: true,
-  serverTLSBootstrap: true,
-  tlsCertFile: null,
-};
 const kubelet = (severity, setting) => [
   severity,
   ...[setting, {}].map(own => ({
     ...stock(),
-    kubeletConfigs: sliceOf([{name: 'worker', config: {...SOUND_KUBELET, ...own}}]),
+    kubeletConfigs: sliceOf([{name: 'worker', config: {...make.HARDENED_KUBELET, ...own}}]),
   })),
 ];
 

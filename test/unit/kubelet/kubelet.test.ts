@@ -2,18 +2,7 @@ import {expect, test} from 'vitest';
 import {kubeletApi} from '../../../src/kubelet/api-map.ts';
 import {EXPOSURES} from '../../../src/kubelet/exposure.ts';
 import {sliceOf} from '../../../src/model/state.ts';
-import {stateWith} from '../../support/objects.ts';
-
-const HARDENED = {
-  anonymous: false,
-  authorizationMode: 'Webhook',
-  webhookAuthentication: true,
-  clientCA: '/ca.crt',
-  readOnlyPort: 0,
-  rotateCertificates: true,
-  serverTLSBootstrap: true,
-  tlsCertFile: null,
-};
+import {HARDENED_KUBELET, stateWith} from '../../support/objects.ts';
 
 test.each([
   [{}, []],
@@ -23,7 +12,7 @@ test.each([
   [{serverTLSBootstrap: false, tlsCertFile: '/etc/tls/node.crt'}, []],
 ])('%j exposes %j', (change, expected) => {
   const found = EXPOSURES.flatMap(({id, severity}) => {
-    const level = severity({...HARDENED, ...change});
+    const level = severity({...HARDENED_KUBELET, ...change});
     return level ? `${level} ${id}` : [];
   });
   expect(found).toEqual(expected);
