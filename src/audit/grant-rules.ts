@@ -1,5 +1,4 @@
 // Rules about what a binding gives. Kubernetes' own grants are left out, unless they give everyone something dangerous.
-
 import type {Chain} from '../escalation/moves.ts';
 import {chainSummary, firstBindings, isDirect} from '../escalation/paths.ts';
 import {PATH_KINDS, searching} from '../escalation/search.ts';

@@ -1,4 +1,4 @@
-// The one grant index, behind who-can, rights, graph and paths.
+// Which binding gives which role to whom, looked up by subject.
 import type {AccessRequest, Identity} from '../model/access.ts';
 import {append} from '../model/collections.ts';
 import {derive} from '../model/derive.ts';
