@@ -1,6 +1,6 @@
 // How the product is bundled. The benchmark bundles its in-memory queries the same way.
 import {readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {join, relative, resolve} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import type {BuildOptions, Plugin} from 'esbuild';
 
@@ -38,6 +38,54 @@ const widthOnFirstCall: Plugin = {
   },
 };
 
+/** V8 reads JSON text several times faster than the same data as a literal. */
+const jsonAsText: Plugin = {
+  name: 'json-as-text',
+  setup(bundler) {
+    bundler.onLoad({filter: /(baselines|recording)\.json$/}, ({path}) => ({
+      contents: `export default /* @__PURE__ */ JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(readFileSync(path, 'utf8'))))});`,
+    }));
+  },
+};
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+/** What nearly every command loads. `--help` needs only cli/run.ts, which stays apart. */
+const COMMON = [
+  'commands/cli/parse.ts',
+  'commands/cli/respond.ts',
+  'commands/cli/open-session.ts',
+  'src/app/live-session.ts',
+  'src/domain/rbac/rights.ts',
+  'src/domain/rbac/defaults.ts',
+  'src/domain/distributions/detect.ts',
+  'src/domain/activity/view.ts',
+];
+
+/**
+ * esbuild makes a chunk of each set of files that the same entries reach, and each chunk takes a millisecond to load.
+ * Once every lazy part of ours reaches all the common files, those are a few chunks and not sixty.
+ */
+const commonTogether: Plugin = {
+  name: 'common-together',
+  setup(bundler) {
+    bundler.onResolve({filter: /^\..*\.tsx?$/}, ({path, kind, resolveDir}) =>
+      kind === 'dynamic-import' && path !== './cli/run.ts'
+        ? {path: relative(ROOT, resolve(resolveDir, path)), namespace: 'lazy'}
+        : undefined,
+    );
+    bundler.onLoad({filter: /./, namespace: 'lazy'}, ({path}) => ({
+      resolveDir: ROOT,
+      contents: [
+        ...COMMON.map(file => `import './${file}';`),
+        `export * from ${JSON.stringify(`./${path}`)};`,
+        /^export default /m.test(readFileSync(join(ROOT, path), 'utf8'))
+          ? `export {default} from ${JSON.stringify(`./${path}`)};`
+          : '',
+      ].join(''),
+    }));
+  },
+};
+
 export const WHOLE_ROWS = fileURLToPath(new URL('../components/terminal/whole-rows.ts', import.meta.url));
 
 /** See components/terminal/whole-rows.ts. */
@@ -67,5 +115,13 @@ export const BUNDLING = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  plugins: [withoutDevtools, polyfillFirst, widthOnFirstCall, withWholeRows],
+  plugins: [
+    withoutDevtools,
+    polyfillFirst,
+    widthOnFirstCall,
+    jsonAsText,
+
+    commonTogether,
+    withWholeRows,
+  ],
 } satisfies BuildOptions;

@@ -10,7 +10,6 @@ import {findingFormat, findingItem} from '../../src/domain/audit/view.ts';
 import {markdown, type Report, sarif} from '../../src/reports/findings.ts';
 import {dim, warn} from '../../src/text/line.ts';
 import {safeJson} from '../../src/text/safe.ts';
-import {yamlText} from '../../src/text/yaml.ts';
 import {when} from '../../src/util/collections.ts';
 import type {Handler} from '../cli/invocation.ts';
 import type {Result} from '../cli/output.ts';
@@ -37,9 +36,10 @@ function renewedAccepted(reports: Report[], entries: Acceptance[]): object {
   );
 }
 
-function documentFor(output: string, reports: Report[], accepted: Acceptance[]): string {
+async function documentFor(output: string, reports: Report[], accepted: Acceptance[]): Promise<string> {
   if (output === 'sarif') return `${safeJson(sarif(reports, manifest.version))}\n`;
-  if (output === 'accepted') return yamlText(renewedAccepted(reports, accepted));
+  if (output === 'accepted')
+    return (await import('../../src/text/yaml.ts')).yamlText(renewedAccepted(reports, accepted));
   return reports.map(markdown).join('\n');
 }
 

@@ -10,12 +10,11 @@ import {reviewAccess} from '../sources/live/reviews.ts';
 import {tryLogin} from '../sources/probes/identity.ts';
 import {tryToken} from '../sources/probes/join.ts';
 import {Failure} from '../util/failure.ts';
-import {ABILITIES} from '../writes/abilities.ts';
-import {stateFolder} from '../writes/records.ts';
-import {missingRights} from '../writes/rights.ts';
-import {applyPlan} from '../writes/runner.ts';
 
 export type SessionOptions = ConnectOptions & ClientOptions & LiveOptions;
+
+// Everything about writes is loaded on first use, since most commands only read.
+const rightsToCheck = async () => (await import('../writes/abilities.ts')).ABILITIES.flatMap(({rights}) => rights);
 
 /** Preconditions guard the objects written, but not the rest of what the plan was judged on. */
 function whyOutOfDate(state: State, {steps}: Plan): string | undefined {
@@ -33,7 +32,7 @@ export function liveSession(options: SessionOptions): Session {
   const client = createClient(connection, options);
   const flag = (name: string, value?: string): string[] => (value ? [`--${name}=${value}`] : []);
   const session: Session = {
-    ...liveSource(client, {...options, rightsToCheck: ABILITIES.flatMap(({rights}) => rights)}),
+    ...liveSource(client, {...options, rightsToCheck}),
     origin: 'cluster',
     context: connection.context,
     address: addressOf(connection),
@@ -54,12 +53,16 @@ export function liveSession(options: SessionOptions): Session {
       tryToken: token => tryToken(client, token),
       kubeconfigFor: async (...lent) =>
         (await import('../sources/connection/export.ts')).kubeconfigText(connection, ...lent),
-      missingRights: plan => missingRights(client, plan),
+      missingRights: async plan => (await import('../writes/rights.ts')).missingRights(client, plan),
       async apply(plan, progress) {
         const reason = whyNoWrites(session) ?? whyOutOfDate(session.state(), plan);
         if (reason) throw new Failure(reason, 1);
         const identity = only((await session.load(['self'])).self)?.username ?? 'unknown';
         const actor = {context: session.context, server: session.address, identity};
+        const [{applyPlan}, {stateFolder}] = await Promise.all([
+          import('../writes/runner.ts'),
+          import('../writes/records.ts'),
+        ]);
         return applyPlan(client, plan, {folder: stateFolder(options.env), actor}, progress);
       },
     },

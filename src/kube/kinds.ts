@@ -1,4 +1,5 @@
 // Everything that State can hold. Loading, watching, snapshots and manifests all follow from these two tables.
+import {ACCOUNT, BINDING, type Message, NODE, OBJECT, POD, ROLE} from './fields.ts';
 import type {Probed} from './probed.ts';
 import * as project from './project.ts';
 import * as admission from './project-admission.ts';
@@ -9,6 +10,8 @@ import {type Named, type ObjectKind, resources} from './ref.ts';
 export type KindSpec<T extends Named = Named> = {
   object: ObjectKind;
   project(raw: never): T;
+  /** All that `project` reads. With them, lists come as protobuf, which pays only for long ones. */
+  fields?: Message;
   /** These four narrow the request, so that the server sends only what is needed. */
   namespace?: string;
   name?: string;
@@ -22,11 +25,11 @@ const secretMetadata = (secretType: string) =>
   ({object: 'Secret', secretType, metadataOnly: true, project: project.accountSecret}) as const;
 
 const listedKinds = {
-  namespaces: {object: 'Namespace', metadataOnly: true, project: project.namespace},
-  accounts: {object: 'ServiceAccount', project: project.account},
-  roles: {object: 'Role', project: project.role('Role')},
+  namespaces: {object: 'Namespace', metadataOnly: true, fields: OBJECT, project: project.namespace},
+  accounts: {object: 'ServiceAccount', fields: ACCOUNT, project: project.account},
+  roles: {object: 'Role', fields: ROLE, project: project.role('Role')},
   clusterRoles: {object: 'ClusterRole', project: project.role('ClusterRole')},
-  roleBindings: {object: 'RoleBinding', project: project.binding('RoleBinding')},
+  roleBindings: {object: 'RoleBinding', fields: BINDING, project: project.binding('RoleBinding')},
   clusterRoleBindings: {object: 'ClusterRoleBinding', project: project.binding('ClusterRoleBinding')},
   bootstrapTokens: {
     object: 'Secret',
@@ -44,8 +47,8 @@ const listedKinds = {
     project: project.named,
   },
   csrs: {object: 'CertificateSigningRequest', project: project.csr},
-  nodes: {object: 'Node', project: project.node},
-  pods: {object: 'Pod', project: project.pod},
+  nodes: {object: 'Node', fields: NODE, project: project.node},
+  pods: {object: 'Pod', fields: POD, project: project.pod},
   controlPlanePods: {
     object: 'Pod',
     namespace: 'kube-system',

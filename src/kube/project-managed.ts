@@ -1,8 +1,7 @@
 // Who wrote an object and who will write it again. Anyone who can write the object can write these marks too.
-import type {V1ManagedFieldsEntry, V1ObjectMeta} from '@kubernetes/client-node';
-import type {Labels, ManagedBy, Wire} from './objects.ts';
+import type {Metadata} from './fields.ts';
+import type {Labels, ManagedBy} from './objects.ts';
 
-type Metadata = Wire<V1ObjectMeta>;
 type Marks = {labels: Labels; annotations: Labels};
 
 const NONE: Labels = {};
@@ -31,7 +30,7 @@ const TOOLS: {tool: string; kind: string; nameIn(marks: Marks): string | undefin
 
 /** Times are whole seconds, so of two entries in one second the later in the list is taken. */
 export function lastManager(metadata?: Metadata): string | undefined {
-  let last: Wire<V1ManagedFieldsEntry> | undefined;
+  let last: {manager?: string; time?: string} | undefined;
   for (const entry of metadata?.managedFields ?? [])
     if (!entry.subresource && (entry.time ?? '') >= (last?.time ?? '')) last = entry;
   return last?.manager;
@@ -51,7 +50,7 @@ export function managedBy(metadata?: Metadata): ManagedBy | undefined {
     if (marks.labels['app.kubernetes.io/managed-by'] === 'Helm')
       return {tool: 'Helm', kind: 'release', name: marks.labels['app.kubernetes.io/instance'] ?? ''};
   }
-  return controller && {tool: 'a controller', kind: controller.kind, name: controller.name};
+  return controller && {tool: 'a controller', kind: controller.kind ?? '', name: controller.name ?? ''};
 }
 
 export function productOf(metadata?: Metadata): string | undefined {

@@ -2,6 +2,7 @@
 
 import type * as k8s from '@kubernetes/client-node';
 import {unique} from '../util/collections.ts';
+import type {ACCOUNT, BINDING, Fields, Metadata, NODE, POD, PROJECTED_SOURCE, ROLE} from './fields.ts';
 import {grantMark} from './marks.ts';
 import type * as kept from './objects.ts';
 import {lastManager, managedBy, productOf} from './project-managed.ts';
@@ -9,7 +10,7 @@ import type {Named} from './ref.ts';
 import {HIDDEN, maskTokens} from './token-format.ts';
 
 export type Wire<T> = kept.Wire<T>;
-type WithMetadata = {metadata?: Wire<k8s.V1ObjectMeta>};
+type WithMetadata = {metadata?: Metadata};
 
 export const BOOTSTRAP_TYPE = 'bootstrap.kubernetes.io/token';
 export const ACCOUNT_TOKEN_TYPE = 'kubernetes.io/service-account-token';
@@ -45,7 +46,7 @@ export const selector = (raw?: Wire<k8s.V1LabelSelector>): kept.Selector => ({
 
 export const role =
   (kind: kept.Role['kind']) =>
-  (raw: Wire<k8s.V1ClusterRole>): kept.Role => ({
+  (raw: Fields<typeof ROLE> & Pick<Wire<k8s.V1ClusterRole>, 'aggregationRule'>): kept.Role => ({
     kind,
     name: raw.metadata?.name ?? '',
     namespace: raw.metadata?.namespace,
@@ -65,7 +66,7 @@ export const role =
 
 export const binding =
   (kind: kept.Binding['kind']) =>
-  (raw: Wire<k8s.V1RoleBinding>): kept.Binding => {
+  (raw: Fields<typeof BINDING>): kept.Binding => {
     const {name, namespace, uid, resourceVersion, created, manager, managedBy} = stored(raw);
     return {
       kind,
@@ -77,11 +78,11 @@ export const binding =
       manager,
       managedBy,
       product: productOf(raw.metadata),
-      roleRef: {kind: raw.roleRef.kind as kept.Role['kind'], name: raw.roleRef.name},
+      roleRef: {kind: raw.roleRef?.kind as kept.Role['kind'], name: raw.roleRef?.name ?? ''},
       subjects: (raw.subjects ?? []).map(subject =>
         subject.kind === 'ServiceAccount'
-          ? {kind: 'ServiceAccount', name: subject.name, namespace: subject.namespace || namespace}
-          : {kind: subject.kind as 'User' | 'Group', name: subject.name},
+          ? {kind: 'ServiceAccount', name: subject.name ?? '', namespace: subject.namespace || namespace}
+          : {kind: subject.kind as 'User' | 'Group', name: subject.name ?? ''},
       ),
       grant: grantMark(raw.metadata),
       labelledDefault: raw.metadata?.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults' || undefined,
@@ -99,7 +100,7 @@ export const CLOUD_ROLE_ANNOTATIONS = [
   'azure.workload.identity/client-id',
 ];
 
-export const account = (raw: Wire<k8s.V1ServiceAccount>): kept.Account => ({
+export const account = (raw: Fields<typeof ACCOUNT>): kept.Account => ({
   secrets: names(raw.secrets),
   ...inNamespace(raw),
   imagePullSecrets: names(raw.imagePullSecrets),
@@ -194,12 +195,12 @@ const PLATFORM_LABELS = {
 };
 const PLATFORM_IMAGES = {Talos: 'Talos', 'Red Hat Enterprise Linux CoreOS': 'OpenShift'};
 
-export function node(raw: Wire<k8s.V1Node>): kept.Node {
+export function node(raw: Fields<typeof NODE>): kept.Node {
   const labels = Object.keys(raw.metadata?.labels ?? {});
   return {
     created: raw.metadata?.creationTimestamp ?? null,
     ...named(raw),
-    addresses: (raw.status?.addresses ?? []).map(({address}) => address),
+    addresses: (raw.status?.addresses ?? []).map(({address = ''}) => address),
     ready: raw.status?.conditions?.some(({type, status}) => type === 'Ready' && status === 'True') ?? false,
     controlPlane: labels.some(key => /^node-role\.kubernetes\.io\/(control-plane|master)$/.test(key)),
     platform: (Object.entries(PLATFORM_LABELS).find(([prefix]) => labels.some(key => key.startsWith(prefix))) ??
@@ -211,14 +212,14 @@ export function node(raw: Wire<k8s.V1Node>): kept.Node {
 }
 
 /** The API server refuses a token that was made for another audience. Its own are, by default, its issuer's address. */
-const isForApiServer = ({serviceAccountToken: token}: Wire<k8s.V1VolumeProjection>): boolean =>
+const isForApiServer = ({serviceAccountToken: token}: Fields<typeof PROJECTED_SOURCE>): boolean =>
   token !== undefined && /^(api|(https:\/\/)?kubernetes(\.default(\.svc.*)?)?)?$/.test(token.audience ?? '');
 
-export function pod(raw: Wire<k8s.V1Pod>): kept.Pod {
+export function pod(raw: Fields<typeof POD>): kept.Pod {
   const {spec} = raw;
   const containers = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])];
   const volumes = spec?.volumes ?? [];
-  const isMounted = (volume: string): boolean =>
+  const isMounted = (volume?: string): boolean =>
     containers.some(({volumeMounts}) => volumeMounts?.some(({name}) => name === volume));
   const projected = volumes.flatMap(volume => volume.projected?.sources ?? []);
   const secrets = [

@@ -1,5 +1,5 @@
 import {Chalk, type ChalkInstance} from 'chalk';
-import {type Line, type Span, spanOf, type Tone} from './line.ts';
+import {type Line, type Span, spanOf, type Tone, textOf} from './line.ts';
 import {safe} from './safe.ts';
 
 const chalk = new Chalk({level: 2});
@@ -20,7 +20,6 @@ export const paletteFor = (isTerminal: boolean | undefined, env: NodeJS.ProcessE
   !isTerminal || env.TERM === 'dumb' ? 'plain' : env.NO_COLOR ? 'mono' : 'colour';
 
 function paintSpan({text, tone, bold, inverse, underline}: Span, palette: Palette): string {
-  if (palette === 'plain') return safe(text);
   let style = tone && palette === 'colour' ? TONES[tone] : chalk;
   if (bold) style = style.bold;
   if (inverse) style = style.inverse;
@@ -29,5 +28,7 @@ function paintSpan({text, tone, bold, inverse, underline}: Span, palette: Palett
 }
 
 /** The only way from a Line to a terminal. */
-export const paint = (line: Line, palette: Palette): string =>
-  line.map(part => paintSpan(spanOf(part), palette)).join('');
+export function paint(line: Line, palette: Palette): string {
+  if (palette === 'plain') return safe(line.map(textOf).join(''));
+  return line.map(part => paintSpan(spanOf(part), palette)).join('');
+}

@@ -14,6 +14,12 @@ export type TableOptions = {
   sorted?: {title: string; descending: boolean};
 };
 
+const runs: string[] = [];
+function spaces(count: number): string {
+  runs[count] ??= ' '.repeat(count);
+  return runs[count];
+}
+
 const total = (widths: number[]): number => widths.reduce((sum, width) => sum + (width ? width + GAP : 0), -GAP);
 
 /** Drops optional columns from the right, then cuts prose, then the widest. 0 hides a column. */
@@ -62,23 +68,22 @@ export function table<R>(all: Column<R>[], rows: readonly R[], now: number, opti
       .map(row => columns.map(column => column.cell(row, now)))
       .map(row => (options.width === undefined ? row : row.map(withoutRepeats))),
   ];
-  const natural = columns.map((_, at) =>
-    cells.reduce((widest, row) => Math.max(widest, textWidth(textOf(row[at] ?? ''))), 1),
-  );
+  const measured = cells.map(row => row.map(cell => textWidth(textOf(cell))));
+  const natural = columns.map((_, at) => measured.reduce((widest, row) => Math.max(widest, row[at] ?? 0), 1));
   const widths = options.width === undefined ? natural : fitted(columns, natural, options.width);
   const last = widths.findLastIndex(Boolean);
-  return cells.map(row => {
+  return cells.map((row, place) => {
     const line: (Span | string)[] = [];
     for (let at = 0; at <= last; at++) {
       const cell = row[at] ?? '';
       const width = widths[at];
       if (!width) continue;
-      const spare = at === last && options.width === undefined ? 0 : width - textWidth(textOf(cell));
+      const spare = at === last && options.width === undefined ? 0 : width - (measured[place]?.[at] ?? 0);
+      const gap = at < last ? GAP : 0;
       if (spare < 0)
         line.push(...fit([columns[at]?.elastic ? cell : {...spanOf(cell), text: shorten(textOf(cell), width)}], width));
-      else if (spare > 0) line.push(cell, ' '.repeat(spare));
       else line.push(cell);
-      if (at < last) line.push('  ');
+      if (spare > 0 || gap > 0) line.push(spaces(Math.max(0, spare) + gap));
     }
     return line;
   });

@@ -73,6 +73,7 @@ const MEANINGS = new Map([
 ]);
 
 export function meaningOf(subject: Subject): string | undefined {
+  if (!subject.name.startsWith('system:')) return undefined;
   const accountsOf =
     subject.kind === 'Group' &&
     subject.name.startsWith(`${ALL_ACCOUNTS}:`) &&

@@ -6,7 +6,7 @@ import {refOf, refText} from '../../kube/ref.ts';
 import {atMost, fields} from '../../text/blocks.ts';
 import {dim, type Line, warn} from '../../text/line.ts';
 import {type Listing, listing, type RowFormat, type Rows} from '../../text/listing.ts';
-import {sortBy, unique, when} from '../../util/collections.ts';
+import {perObject, sortBy, unique, when} from '../../util/collections.ts';
 import {each, type Work} from '../../util/work.ts';
 import {ALLOWS_ALL, allowsAll, authorizerNotes} from './authorizer.ts';
 import {detourFor} from './detours.ts';
@@ -131,6 +131,10 @@ function* answerTo(
 
 const firstOf = (row: WhoRow, text: (grant: Grant) => string): string => (row.grants[0] ? text(row.grants[0]) : '');
 
+// Thousands of rows share a few of these.
+const roleText = perObject(({kind, name}: Grant['role']) => `${kind}/${name}`);
+const textOfRule = perObject(ruleText);
+
 const grantLines = ({binding, role, rule}: Grant): Line[] =>
   fields({
     binding: `${refText(binding)} (${scopePhrase(binding.namespace)})`,
@@ -159,19 +163,14 @@ const whoFormat: RowFormat<WhoRow> = {
     },
     {title: 'HOW', priority: 1, cell: row => (row.aside ? warn(row.aside) : 'direct')},
     {title: 'BINDING', priority: 1, cell: row => firstOf(row, ({binding}) => binding.name)},
-    {
-      title: 'ROLE',
-      priority: 2,
-      elastic: true,
-      keep: 20,
-      cell: row => firstOf(row, ({role}) => `${role.kind}/${role.name}`),
-    },
-    {title: 'RULE', priority: 2, elastic: true, keep: 18, cell: row => firstOf(row, ({rule}) => ruleText(rule))},
+    {title: 'ROLE', priority: 2, elastic: true, keep: 20, cell: row => firstOf(row, ({role}) => roleText(role))},
+    {title: 'RULE', priority: 2, elastic: true, keep: 18, cell: row => firstOf(row, ({rule}) => textOfRule(rule))},
     {
       title: 'WHO THAT IS',
       priority: 2,
       elastic: true,
-      cell: row => dim([meaningOf(row.subject) ?? [], row.iam ?? []].flat().join('; ')),
+      cell: ({subject, iam}) =>
+        dim(iam ? [meaningOf(subject) ?? [], iam].flat().join('; ') : (meaningOf(subject) ?? '')),
     },
   ],
   detail: row => [
@@ -192,7 +191,7 @@ const whoFormat: RowFormat<WhoRow> = {
     iam,
     grants: grants.map(grantItem),
   }),
-  unfold: row => row.grants.map(grant => ({...row, grants: [grant]})),
+  unfold: ({subject, grants, aside, iam}) => grants.map(grant => ({subject, grants: [grant], aside, iam})),
   ref: row => row.grants[0] && refOf(row.grants[0].binding),
   search: row =>
     [

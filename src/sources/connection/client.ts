@@ -6,12 +6,14 @@ import type http from 'node:http';
 import {pipeline, type Readable} from 'node:stream';
 import {setTimeout as sleep} from 'node:timers/promises';
 import type {TLSSocket} from 'node:tls';
-import {createGunzip} from 'node:zlib';
+import {createGunzip, gunzipSync} from 'node:zlib';
+import type {Message} from '../../kube/fields.ts';
 import {Failure} from '../../util/failure.ts';
 import {type CredentialOptions, type Credentials, createCredentials} from './credentials.ts';
 import {ApiError, apiError, ConnectionError, connectionError, unauthorized, webPageError} from './errors.ts';
 import type {Secrets} from './exec-plugin.ts';
 import {addressOf, authorityOf, type Connection} from './kubeconfig.ts';
+import {decodeList, PROTOBUF, statusMessage} from './protobuf.ts';
 import {proxyFromEnvironment, throughProxy} from './proxy.ts';
 import {type Route, requestOver, routeTo} from './route.ts';
 
@@ -22,6 +24,8 @@ export type Request = {
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** For a list: asks for protobuf before JSON. Of such a reply's items, only these fields are read. */
+  fields?: Message;
   /** In place of my own credentials and impersonation; `{}` is anonymous. */
   as?: Secrets;
   /** How long the connection may stay silent, in milliseconds. */
@@ -67,10 +71,19 @@ const isRepeatable = ({method, path}: Request): boolean => !method || REVIEW.tes
 export const backoff = (attempt: number, longest = 4000): number =>
   Math.min(longest, 200 * 2 ** attempt) * (0.5 + Math.random() / 2);
 
-async function readAll(body: Readable): Promise<string> {
+const isGzipped = ({headers}: http.IncomingMessage): boolean => headers['content-encoding'] === 'gzip';
+const isProtobuf = ({headers}: http.IncomingMessage): boolean => headers['content-type']?.startsWith(PROTOBUF) ?? false;
+
+/** Inflating as it arrives would cost a trip to the thread pool for each chunk. */
+async function readAll(response: http.IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return Buffer.concat(chunks).toString();
+  for await (const chunk of response) chunks.push(chunk);
+  const body = Buffer.concat(chunks);
+  return isGzipped(response) ? gunzipSync(body, {chunkSize: 256 * 1024}) : body;
+}
+
+function acceptFor({accept = 'application/json', fields}: Request): string {
+  return fields ? `${accept.replace('application/json', PROTOBUF)}, ${accept}` : accept;
 }
 
 function impersonation({user}: Connection): http.OutgoingHttpHeaders {
@@ -145,7 +158,7 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
       signal: request.signal,
       auth: basic,
       headers: {
-        Accept: request.accept ?? 'application/json',
+        Accept: acceptFor(request),
         'User-Agent': 'gatehouse',
         ...(!cluster['disable-compression'] && {'Accept-Encoding': 'gzip'}),
         ...(body && {'Content-Type': request.contentType ?? 'application/json', 'Content-Length': body.length}),
@@ -183,7 +196,7 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
     });
   }
 
-  async function send<T>(request: Request, read: (body: Readable) => Promise<T>): Promise<T> {
+  async function send<T>(request: Request, read: (response: http.IncomingMessage) => Promise<T>): Promise<T> {
     if (options.readOnly && !changesNothing(request)) throw new Failure('read-only mode sends no write', 1);
     for (let attempt = 1; ; attempt++) {
       if (closed.aborted) throw closedError();
@@ -195,17 +208,15 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
         const {statusCode = 0, headers, headersDistinct} = response;
         for (const warning of headersDistinct.warning ?? [])
           request.onWarning?.(warning.replace(/^299 - "(.*)"$/, '$1').replaceAll('\\"', '"'));
-        const body =
-          headers['content-encoding'] === 'gzip'
-            ? pipeline(response, createGunzip({chunkSize: 256 * 1024}), () => {})
-            : response;
         if (statusCode < 300 && headers['content-type']?.startsWith('text/html')) {
-          body.destroy();
+          response.destroy();
           throw webPageError(address);
         }
-        if (statusCode < 300) return await read(body);
+        if (statusCode < 300) return await read(response);
         wait += Math.min(30, Number(headers['retry-after']) || 0) * 1000;
-        throw apiError(statusCode, await readAll(body), address);
+        const body = await readAll(response);
+        if (isProtobuf(response)) throw new ApiError(statusCode, statusMessage(body));
+        throw apiError(statusCode, body.toString(), address);
       } catch (cause) {
         const error = connectionError(cause, address);
         const status = error instanceof ApiError ? error.status : 0;
@@ -224,9 +235,14 @@ export function createClient(connection: Connection, options: ClientOptions): Cl
   return {
     connection,
     credentials,
-    json: request => send(request, async body => JSON.parse(await readAll(body))),
-    text: request => send(request, readAll),
-    stream: request => send(request, async body => body),
+    json: request =>
+      send(request, async response => {
+        const body = await readAll(response);
+        return request.fields && isProtobuf(response) ? decodeList(body, request.fields) : JSON.parse(body.toString());
+      }),
+    text: request => send(request, async response => (await readAll(response)).toString()),
+    stream: request =>
+      send(request, async response => (isGzipped(response) ? pipeline(response, createGunzip(), () => {}) : response)),
     now: () => Date.now() + clockAhead,
     serverCertificate: () => shown?.toString(),
     anonymousAt: (other, ca) =>

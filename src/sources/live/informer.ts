@@ -99,7 +99,7 @@ export function createInformer(
   async function listAndWatch(kind: ListedKind): Promise<void> {
     const onPage = (items: ReadonlyMap<string, Named>): void => {
       const {coverage} = store.state()[kind];
-      if (coverage.is === 'loading') store.replace(kind, {items, coverage});
+      if (coverage.is === 'loading') store.replace(kind, {items: new Map(items), coverage});
     };
     for (let failures = 0; !signal.aborted; ) {
       try {

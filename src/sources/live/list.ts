@@ -1,3 +1,4 @@
+import {setImmediate as nextTurn} from 'node:timers/promises';
 import pMap from 'p-map';
 import {type Coverage, LOADED, type Slice} from '../../core/state.ts';
 import {type KindSpec, type ListedKind, specOf} from '../../kube/kinds.ts';
@@ -42,25 +43,29 @@ export async function readPages<Page>(
   request: Request,
   begin: () => (page: Page) => void,
 ): Promise<string> {
-  let read = begin();
-  let next: string | undefined;
+  const ask = (next?: string) =>
+    client.json<Page & {metadata?: {continue?: string; resourceVersion?: string}}>({
+      ...request,
+      query: {...request.query, limit: next ? LATER_PAGES : FIRST_PAGE, continue: next},
+    });
+  let [read, asked] = [begin(), ask()];
   for (let restarts = 0; ; ) {
     try {
-      const query = {...request.query, limit: next ? LATER_PAGES : FIRST_PAGE, continue: next};
-      const page = await client.json<Page & {metadata?: {continue?: string; resourceVersion?: string}}>({
-        ...request,
-        query,
-      });
+      const page = await asked;
       // Anything else would read as an empty list.
       if (!page?.metadata) throw new ApiError(502, `the reply to ${request.path} is not a Kubernetes list`, false);
+      if (page.metadata.continue) {
+        // The server makes the next page while this one is read.
+        asked = ask(page.metadata.continue);
+        asked.catch(() => {});
+        await nextTurn();
+      }
       read(page);
-      next = page.metadata.continue;
-      if (!next) return page.metadata.resourceVersion ?? '';
+      if (!page.metadata.continue) return page.metadata.resourceVersion ?? '';
     } catch (error) {
       // The token offered with a 410 would give an inconsistent list.
       if (!hasStatus(error, 410) || ++restarts > RESTARTS) throw error;
-      read = begin();
-      next = undefined;
+      [read, asked] = [begin(), ask()];
     }
   }
 }
@@ -72,7 +77,8 @@ async function listScope(
   options: Omit<ListOptions, 'namespaces'>,
 ): Promise<Listed> {
   let items = new Map<string, Named>();
-  const resourceVersion = await readPages<{items?: never[]}>(client, {...request, signal: options.signal}, () => {
+  const paged = {...request, fields: spec.fields, signal: options.signal};
+  const resourceVersion = await readPages<{items?: Iterable<never>}>(client, paged, () => {
     items = new Map();
     return page => {
       for (const raw of page.items ?? []) {

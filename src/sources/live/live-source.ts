@@ -1,20 +1,19 @@
 import pMap from 'p-map';
 import type {Source} from '../../core/session.ts';
 import {itemsOf, type Slice, type State} from '../../core/state.ts';
-import type {ResourceRequest} from '../../kube/access.ts';
 import {isListed, type Kind, specOf} from '../../kube/kinds.ts';
 import type {Named} from '../../kube/ref.ts';
 import {lazy, unique} from '../../util/collections.ts';
 import type {Client} from '../connection/client.ts';
 import {ApiError} from '../connection/errors.ts';
 import {probes, runProbe} from '../probes/index.ts';
-import type {RunProbe} from '../probes/probe.ts';
+import type {ProbeContext, RunProbe} from '../probes/probe.ts';
 import {createInformer, type Timings} from './informer.ts';
 import {CONCURRENCY, listKind} from './list.ts';
 import {createStore} from './store.ts';
 
 export type LiveOptions = {
-  rightsToCheck?: readonly ResourceRequest[];
+  rightsToCheck?: ProbeContext['rightsToCheck'];
   namespace?: string;
   timings?: Partial<Timings>;
   onProgress?(kind: Kind, read: number): void;
@@ -42,8 +41,7 @@ export function liveSource(client: Client, options: LiveOptions = {}): Source {
     );
   }
 
-  const probe: RunProbe = (kind, context) =>
-    runProbe(kind, {...context, client, rightsToCheck: options.rightsToCheck ?? []});
+  const probe: RunProbe = (kind, context) => runProbe(kind, {...context, client, rightsToCheck: options.rightsToCheck});
   const informer = createInformer(client, store, namespaces, probe, options.timings);
 
   /** A watch that began during the read has newer data, which must not be overwritten. */

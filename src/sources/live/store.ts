@@ -21,6 +21,15 @@ export type Store = {
 const SHORTEST_WAIT = 150;
 const LONGEST_WAIT = 600;
 
+function keepingIdentity(before: Slice<Named>['items'], items: Slice<Named>['items']): Slice<Named>['items'] {
+  const merged = new Map<string, Named>();
+  for (const [key, item] of items) {
+    const old = before.get(key);
+    merged.set(key, old && equal(old, item) ? old : item);
+  }
+  return merged;
+}
+
 export function createStore(initial: State = emptyState({is: 'loading'})): Store {
   let state = initial;
   let timer: NodeJS.Timeout | undefined;
@@ -55,14 +64,11 @@ export function createStore(initial: State = emptyState({is: 'loading'})): Store
     replace(kind, {items, coverage}) {
       queued.delete(kind);
       const before = sliceOf(kind);
-      const merged = new Map<string, Named>();
-      let same = items.size === before.items.size && equal(coverage, before.coverage);
-      for (const [key, item] of items) {
-        const old = before.items.get(key);
-        const unchanged = old !== undefined && equal(old, item);
-        merged.set(key, unchanged ? old : item);
-        same &&= unchanged;
-      }
+      const merged = before.items.size === 0 ? items : keepingIdentity(before.items, items);
+      const same =
+        merged.size === before.items.size &&
+        equal(coverage, before.coverage) &&
+        [...merged].every(([key, item]) => before.items.get(key) === item);
       if (!same) publish([[kind, {items: merged, coverage}]]);
       for (const listener of updateListeners) listener({kind, list: sliceOf(kind)});
     },

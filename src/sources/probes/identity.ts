@@ -58,9 +58,9 @@ export const self: Probe<'self'> = {
 
 export const myRights: Probe<'myRights'> = {
   every: 60_000,
-  run: ({client, rightsToCheck}) =>
+  run: async ({client, rightsToCheck}) =>
     pMap(
-      uniqueBy(rightsToCheck, requestText),
+      uniqueBy((await rightsToCheck?.()) ?? [], requestText),
       async right => ({name: requestText(right), allowed: (await reviewAccess(client, right)).allowed}),
       {concurrency: CONCURRENCY},
     ),

@@ -8,7 +8,7 @@ export type ProbeContext = {
   client: Client;
   state: State;
   /** The rights that the panes and actions take. */
-  rightsToCheck: readonly ResourceRequest[];
+  rightsToCheck?(): Promise<readonly ResourceRequest[]>;
   onProgress?(soFar: ReadonlyMap<string, Named>): void;
   /** Where it is known: the names of all the Secrets that concern the probe and have changed since its last run. */
   changedSecrets?: ReadonlySet<string>;

@@ -1,0 +1,102 @@
+// The fields that are read of the kinds that come by the thousand, with their numbers in Kubernetes' generated.proto
+// files. Projections take their types from here, so reading a field that protobuf would leave out does not compile.
+
+/** In brackets, a list. An `id` is a text that seldom recurs. */
+export type FieldType = 'text' | 'id' | 'flag' | 'time' | 'map' | 'bytes' | Message | readonly [FieldType];
+/** The fields of `inline` stand beside the others, as they do in JSON. */
+export type Message = {readonly [name: string]: readonly [number: number, type: FieldType]};
+
+type Scalars = {text: string; id: string; flag: boolean; time: string; map: Record<string, string>; bytes: Buffer};
+type ValueOf<T> = T extends keyof Scalars ? Scalars[T] : T extends readonly [infer Item] ? ValueOf<Item>[] : Fields<T>;
+export type Fields<M> = {
+  -readonly [Name in Exclude<keyof M, 'inline'>]?: M[Name] extends readonly [number, infer T] ? ValueOf<T> : never;
+} & (M extends {inline: readonly [number, infer Inner]} ? Fields<Inner> : unknown);
+
+const METADATA = {
+  name: [1, 'text'],
+  namespace: [3, 'text'],
+  uid: [5, 'id'],
+  resourceVersion: [6, 'id'],
+  creationTimestamp: [8, 'time'],
+  labels: [11, 'map'],
+  annotations: [12, 'map'],
+  ownerReferences: [13, [{kind: [1, 'text'], name: [3, 'text'], controller: [6, 'flag']}]],
+  managedFields: [17, [{manager: [1, 'text'], time: [4, 'time'], subresource: [8, 'text']}]],
+} as const;
+export type Metadata = Fields<typeof METADATA>;
+
+export const OBJECT = {metadata: [1, METADATA]} as const;
+const BY_NAME = {name: [1, 'text']} as const;
+const SECRET_BY_NAME = {inline: [1, BY_NAME]} as const;
+
+const RULE = {
+  verbs: [1, ['text']],
+  apiGroups: [2, ['text']],
+  resources: [3, ['text']],
+  resourceNames: [4, ['text']],
+  nonResourceURLs: [5, ['text']],
+} as const;
+
+export const ROLE = {...OBJECT, rules: [2, [RULE]]} as const;
+
+export const BINDING = {
+  ...OBJECT,
+  subjects: [2, [{kind: [1, 'text'], name: [3, 'text'], namespace: [4, 'text']}]],
+  roleRef: [3, {kind: [2, 'text'], name: [3, 'text']}],
+} as const;
+
+export const ACCOUNT = {
+  ...OBJECT,
+  secrets: [2, [{name: [3, 'text']}]],
+  imagePullSecrets: [3, [BY_NAME]],
+  automountServiceAccountToken: [4, 'flag'],
+} as const;
+
+export const NODE = {
+  ...OBJECT,
+  spec: [2, {unschedulable: [4, 'flag'], taints: [5, [{key: [1, 'text'], value: [2, 'text']}]]}],
+  status: [
+    3,
+    {
+      conditions: [4, [{type: [1, 'text'], status: [2, 'text']}]],
+      addresses: [5, [{address: [2, 'text']}]],
+      nodeInfo: [7, {osImage: [5, 'text']}],
+    },
+  ],
+} as const;
+
+export const PROJECTED_SOURCE = {
+  secret: [1, SECRET_BY_NAME],
+  serviceAccountToken: [4, {audience: [1, 'text']}],
+} as const;
+
+const VOLUME_SOURCE = {
+  hostPath: [1, {}],
+  secret: [6, {secretName: [1, 'text']}],
+  projected: [26, {sources: [1, [PROJECTED_SOURCE]]}],
+} as const;
+
+const CONTAINER = {
+  args: [4, ['text']],
+  env: [7, [{valueFrom: [3, {secretKeyRef: [4, SECRET_BY_NAME]}]}]],
+  volumeMounts: [9, [BY_NAME]],
+  securityContext: [15, {privileged: [2, 'flag']}],
+  envFrom: [19, [{secretRef: [3, SECRET_BY_NAME]}]],
+} as const;
+
+export const POD = {
+  metadata: [1, {name: METADATA.name, namespace: METADATA.namespace, uid: METADATA.uid}],
+  spec: [
+    2,
+    {
+      volumes: [1, [{name: [1, 'text'], inline: [2, VOLUME_SOURCE]}]],
+      containers: [2, [CONTAINER]],
+      serviceAccountName: [8, 'text'],
+      nodeName: [10, 'text'],
+      imagePullSecrets: [15, [BY_NAME]],
+      initContainers: [20, [CONTAINER]],
+      automountServiceAccountToken: [21, 'flag'],
+    },
+  ],
+  status: [3, {phase: [1, 'text']}],
+} as const;
