@@ -1,7 +1,6 @@
 // Secrets stop here: every source passes through these allow-lists, and nothing else of an object reaches State.
 
 import type * as k8s from '@kubernetes/client-node';
-import {unique} from '../util/collections.ts';
 import type {ACCOUNT, BINDING, Fields, Metadata, NODE, POD, PROJECTED_SOURCE, ROLE} from './fields.ts';
 import {grantMark} from './marks.ts';
 import type * as kept from './objects.ts';
@@ -37,7 +36,7 @@ export function stored(raw: WithMetadata): kept.Stored {
 // No literal here starts with a spread: V8 would give each of thousands of objects a shape of its own.
 const inNamespace = (raw: WithMetadata): kept.Stored & {namespace: string} =>
   Object.assign(stored(raw), {namespace: raw.metadata?.namespace ?? ''});
-const names = (refs?: {name?: string}[]): string[] => (refs ?? []).flatMap(ref => ref.name || []);
+const names = (refs?: {name?: string}[]): string[] => refs?.flatMap(ref => ref.name || []) ?? [];
 
 export const selector = (raw?: Wire<k8s.V1LabelSelector>): kept.Selector => ({
   matchLabels: raw?.matchLabels ?? undefined,
@@ -100,15 +99,25 @@ export const CLOUD_ROLE_ANNOTATIONS = [
   'azure.workload.identity/client-id',
 ];
 
-export const account = (raw: Fields<typeof ACCOUNT>): kept.Account => ({
-  secrets: names(raw.secrets),
-  ...inNamespace(raw),
-  imagePullSecrets: names(raw.imagePullSecrets),
-  automount: raw.automountServiceAccountToken ?? undefined,
-  product: productOf(raw.metadata),
-  grant: grantMark(raw.metadata),
-  cloudRole: CLOUD_ROLE_ANNOTATIONS.map(key => raw.metadata?.annotations?.[key]).find(Boolean),
-});
+export function account(raw: Fields<typeof ACCOUNT>): kept.Account {
+  const {name, namespace = '', uid, resourceVersion, created, manager, managedBy} = stored(raw);
+  const annotations = raw.metadata?.annotations;
+  return {
+    secrets: names(raw.secrets),
+    name,
+    namespace,
+    uid,
+    resourceVersion,
+    created,
+    manager,
+    managedBy,
+    imagePullSecrets: names(raw.imagePullSecrets),
+    automount: raw.automountServiceAccountToken ?? undefined,
+    product: productOf(raw.metadata),
+    grant: grantMark(raw.metadata),
+    cloudRole: annotations ? CLOUD_ROLE_ANNOTATIONS.map(key => annotations[key]).find(Boolean) : undefined,
+  };
+}
 
 export function accountSecret(raw: WithMetadata): kept.AccountSecret {
   const {annotations, labels} = raw.metadata ?? {};
@@ -165,9 +174,9 @@ const PRIVATE_KEY =
 
 /** The server accepts text after the first PEM block, and people do append their private key. */
 function withoutPrivateKeys(base64: string): string {
-  const pem = Buffer.from(base64, 'base64').toString('latin1');
+  const pem = Buffer.from(base64, 'base64');
   if (!pem.includes('PRIVATE KEY')) return base64;
-  const rest = pem.replace(PRIVATE_KEY, '');
+  const rest = pem.toString('latin1').replace(PRIVATE_KEY, '');
   return Buffer.from(rest, 'latin1').toString('base64');
 }
 
@@ -215,22 +224,27 @@ export function node(raw: Fields<typeof NODE>): kept.Node {
 const isForApiServer = ({serviceAccountToken: token}: Fields<typeof PROJECTED_SOURCE>): boolean =>
   token !== undefined && /^(api|(https:\/\/)?kubernetes(\.default(\.svc.*)?)?)?$/.test(token.audience ?? '');
 
+type Container = NonNullable<NonNullable<Fields<typeof POD>['spec']>['containers']>[number];
+
+function secretsOf({spec}: Fields<typeof POD>, containers: Container[]): string[] {
+  const secrets: string[] = [];
+  const note = (name?: string): unknown => name && !secrets.includes(name) && secrets.push(name);
+  for (const volume of spec?.volumes ?? []) note(volume.secret?.secretName);
+  for (const volume of spec?.volumes ?? []) for (const {secret} of volume.projected?.sources ?? []) note(secret?.name);
+  for (const {name} of spec?.imagePullSecrets ?? []) note(name);
+  for (const {env, envFrom} of containers) {
+    for (const {valueFrom} of env ?? []) note(valueFrom?.secretKeyRef?.name);
+    for (const {secretRef} of envFrom ?? []) note(secretRef?.name);
+  }
+  return secrets;
+}
+
 export function pod(raw: Fields<typeof POD>): kept.Pod {
   const {spec} = raw;
   const containers = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])];
   const volumes = spec?.volumes ?? [];
   const isMounted = (volume?: string): boolean =>
     containers.some(({volumeMounts}) => volumeMounts?.some(({name}) => name === volume));
-  const projected = volumes.flatMap(volume => volume.projected?.sources ?? []);
-  const secrets = [
-    ...volumes.flatMap(volume => volume.secret?.secretName ?? []),
-    ...projected.flatMap(source => source.secret?.name ?? []),
-    ...names(spec?.imagePullSecrets),
-    ...containers.flatMap(({env, envFrom}) => [
-      ...(env ?? []).flatMap(entry => entry.valueFrom?.secretKeyRef?.name ?? []),
-      ...(envFrom ?? []).flatMap(entry => entry.secretRef?.name ?? []),
-    ]),
-  ];
   return {
     name: raw.metadata?.name ?? '',
     namespace: raw.metadata?.namespace ?? '',
@@ -244,7 +258,7 @@ export function pod(raw: Fields<typeof POD>): kept.Pod {
       (!raw.metadata?.uid && spec?.automountServiceAccountToken !== false),
     reachesHost:
       volumes.some(volume => volume.hostPath) || containers.some(container => container.securityContext?.privileged),
-    secrets: unique(secrets),
+    secrets: secretsOf(raw, containers),
     actsAsTenant:
       containers.some(({args}) => args?.some(arg => arg.startsWith('--default-service-account'))) || undefined,
   };

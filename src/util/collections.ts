@@ -48,6 +48,20 @@ export function perObject<K extends object, V>(compute: (key: K) => V): (key: K)
   };
 }
 
+/** Caches by value. Past `most` it starts afresh, so a long run does not grow. */
+export function remembering<K, V>(compute: (key: K) => V, most = 5000): (key: K) => V {
+  const cache = new Map<K, V>();
+  return key => {
+    let value = cache.get(key);
+    if (value === undefined) {
+      if (cache.size >= most) cache.clear();
+      value = compute(key);
+      cache.set(key, value);
+    }
+    return value;
+  };
+}
+
 export function lazy<T>(compute: () => T): () => T {
   let result: {value: T} | undefined;
   return () => {

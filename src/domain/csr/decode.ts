@@ -5,7 +5,7 @@ import {isIPv6} from 'node:net';
 import asn1, {type Asn1} from 'node-forge/lib/asn1.js';
 import {type Certificate, certificatesInBase64} from '../../kube/certificates.ts';
 import type {Csr} from '../../kube/objects.ts';
-import {perObject} from '../../util/collections.ts';
+import {perObject, remembering} from '../../util/collections.ts';
 
 export type San = {type: string; value: string};
 export type Decoded = {
@@ -50,7 +50,8 @@ const parsed = (bytes: string): Asn1 =>
   asn1.fromDer(bytes, {strict: true, parseAllBytes: false, decodeBitStrings: false});
 const partsOf = (node?: Asn1): Asn1[] => (Array.isArray(node?.value) ? node.value : unreadable());
 const contentOf = (node?: Asn1): string => (typeof node?.value === 'string' ? node.value : unreadable());
-const idOf = (node?: Asn1): string => (node?.type === TAGS.identifier ? asn1.derToOid(contentOf(node)) : '');
+const dotted = remembering((bytes: string) => asn1.derToOid(bytes), 100);
+const idOf = (node?: Asn1): string => (node?.type === TAGS.identifier ? dotted(contentOf(node)) : '');
 
 /** Go passes over a UniversalString, and drops a BMPString's terminator. */
 function textOf(value?: Asn1): string[] {

@@ -5,7 +5,7 @@ import {derive} from '../../core/derive.ts';
 import {lacks} from '../../core/query.ts';
 import {itemsOf, only, type State} from '../../core/state.ts';
 import type {Csr, Node} from '../../kube/objects.ts';
-import {append, when} from '../../util/collections.ts';
+import {append, remembering, when} from '../../util/collections.ts';
 import {each} from '../../util/work.ts';
 import {nodeNameOf} from '../rbac/subjects.ts';
 import {canonicalAddress, type Decoded} from './decode.ts';
@@ -61,9 +61,11 @@ for (const range of [
   NOT_PUBLIC.addSubnet(network, Number(bits), isIP(network) === 4 ? 'ipv4' : 'ipv6');
 }
 
+const isPrivate = remembering((address: string) => NOT_PUBLIC.check(address, isIP(address) === 4 ? 'ipv4' : 'ipv6'));
+
 /** A private address, or the node's own name in short or in a private zone, as clouds give them. */
 function isLocal(san: string, {name, addresses}: Node): boolean {
-  if (isIP(san)) return NOT_PUBLIC.check(san, isIP(san) === 4 ? 'ipv4' : 'ipv6');
+  if (isIP(san)) return isPrivate(san);
   const [host, ...zone] = san.split('.');
   const ownHosts = [name.split('.')[0], ...addresses.filter(isIP).map(address => `ip-${address.replaceAll('.', '-')}`)];
   return ownHosts.includes(host) && (zone.length === 0 || /^(internal|local|localdomain)$/.test(zone.at(-1) ?? ''));

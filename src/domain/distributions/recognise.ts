@@ -40,10 +40,13 @@ export const listedOwner = (state: State<DistributionKind>, subject: Subject): O
     .get(holderKey(subject))
     ?.find(owner => applies(state, owner));
 
-export const reservingOwner = (state: State<DistributionKind>, subject: Subject): Owner | undefined =>
-  distributionsIn(state).length === 0
-    ? undefined
-    : OWNERS.find(owner => owner.reserved?.test(holderKey(subject)) && applies(state, owner));
+const RESERVING = OWNERS.filter(({reserved}) => reserved);
+
+export function reservingOwner(state: State<DistributionKind>, subject: Subject): Owner | undefined {
+  if (distributionsIn(state).length === 0) return undefined;
+  const key = holderKey(subject);
+  return RESERVING.find(owner => owner.reserved?.test(key) && applies(state, owner));
+}
 
 export const shippedDangers = (owner: Owner, subject: Subject): string[] =>
   owner.holders[holderKey(subject)]?.split(' ') ?? [];

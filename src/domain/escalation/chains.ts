@@ -1,12 +1,17 @@
 // From the distances that the search has left on each vertex to the steps that a reader sees.
+
 import {requestText} from '../../kube/access.ts';
 import type {Binding} from '../../kube/objects.ts';
 import {refOf} from '../../kube/ref.ts';
+import {perObject} from '../../util/collections.ts';
+import {scopePhrase} from '../rbac/grants.ts';
 import type {Held} from './holder.ts';
 import {type Chain, costOf, isImagined, type Move, type Vertex} from './moves.ts';
 
+const rightText = perObject((right: Held['right']) => requestText(right));
+
 const heldText = ({right, names, namespace}: Held): string =>
-  `${requestText({...right, name: names?.join('", "'), namespace})}${namespace ? '' : ' cluster-wide'}`;
+  `${names ? requestText({...right, name: names.join('", "')}) : rightText(right)} ${scopePhrase(namespace)}`;
 
 /** Of the moves that stay on a shortest chain, the first that nothing can stop, else the first. */
 export function bestMove(vertex: Vertex): Move {

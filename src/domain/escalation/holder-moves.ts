@@ -1,7 +1,8 @@
 // Tries every technique on what one holder's bindings allow.
+import {append, perObject} from '../../util/collections.ts';
 import type {Work} from '../../util/work.ts';
 import type {Bound} from '../rbac/grants.ts';
-import {Holder, isRelevant} from './holder.ts';
+import {type Held, Holder, isRelevant, type Permission} from './holder.ts';
 import {addsNothing, type Move, NOWHERE, type Vertex} from './moves.ts';
 
 const MANY_BINDINGS = 100;
@@ -14,6 +15,39 @@ export type TechniqueOn<Graph> = {
   moves(holder: Holder, graph: Graph): Move[];
 };
 type WithTechniques<Graph> = {techniques: readonly TechniqueOn<Graph>[]};
+
+/** Holds nothing, and notes what it is asked for. */
+class Questioned extends Holder {
+  readonly asked = new Set<Permission>();
+
+  override has(wanted: Permission): readonly Held[] {
+    this.asked.add(wanted);
+    return [];
+  }
+}
+
+/**
+ * For each permission, the places of the techniques that ask for it first. To a holder with none of those, a technique
+ * asks the same and finds the same as for one who holds nothing, so it need not be tried. That is most of them.
+ */
+const askersIn = perObject((graph: WithTechniques<never>): Map<Permission, number[]> => {
+  const askers = new Map<Permission, number[]>();
+  for (const [at, technique] of graph.techniques.entries()) {
+    const nobody = new Questioned([]);
+    technique.moves(nobody, graph as never);
+    for (const wanted of nobody.asked) append(askers, wanted, at);
+  }
+  return askers;
+});
+
+function techniquesFor<Graph extends WithTechniques<Graph>>(graph: Graph, holder: Holder): TechniqueOn<Graph>[] {
+  const askers = askersIn(graph);
+  const mayApply: boolean[] = new Array(graph.techniques.length).fill(false);
+  holder.forEachPermission(held => {
+    for (const at of askers.get(held) ?? []) mayApply[at] = true;
+  });
+  return graph.techniques.filter((_, at) => mayApply[at]);
+}
 
 /** The moves that these bindings allow, then `others`. */
 export function movesOf<Graph extends WithTechniques<Graph>>(
@@ -34,7 +68,7 @@ function* techniqueMoves<Graph extends WithTechniques<Graph>>(
   const holder = new Holder(own, inherited);
   const moves: Move[] = [];
   const lastTo = new Map<Vertex, Move>();
-  for (const technique of graph.techniques) {
+  for (const technique of techniquesFor(graph, holder)) {
     if (own.length > MANY_BINDINGS) yield;
     for (const {to, uses, through, caveat} of technique.moves(holder, graph)) {
       const move = {to, technique, uses, through, caveat};

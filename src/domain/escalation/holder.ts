@@ -100,6 +100,12 @@ export class Holder {
     return this.byNamespace.get(namespace) ?? [];
   }
 
+  /** Calls `visit` for each that it holds, by itself or through a group. */
+  forEachPermission(visit: (held: Permission) => void): void {
+    for (const held of this.holdings.keys()) visit(held);
+    for (const bound of this.inherited) for (const held of inheritedHoldingsOf(bound).keys()) visit(held);
+  }
+
   hasAny(wanted: readonly Permission[]): boolean {
     return wanted.some(each => this.hasInAll(each).length > 0);
   }
@@ -119,7 +125,7 @@ export class Holder {
 
   /** Both rights in one scope, from the same binding or from two. */
   hasBoth(one: Permission, other: Permission): Together[] {
-    if (!this.holdings.has(one) && !this.holdings.has(other)) return [];
+    if (this.has(one).length === 0 && this.has(other).length === 0) return [];
     const firsts = this.hasInAll(one);
     const seconds = firsts.length === 0 ? NONE : this.hasInAll(other);
     const byScope = seconds.length > FEW ? groupBy(seconds, ({namespace}) => namespace) : undefined;

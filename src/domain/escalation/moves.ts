@@ -84,9 +84,10 @@ export function eachHeld(
 ): Move[] {
   const moves: Move[] = [];
   for (const held of holder.has(wanted)) {
-    const found = usable(held) ? to(held) : [];
-    for (const vertex of Array.isArray(found) ? found : [found])
-      moves.push({to: vertex, uses: [held], through, caveat});
+    if (!usable(held)) continue;
+    const found = to(held);
+    if (!Array.isArray(found)) moves.push({to: found, uses: [held], through, caveat});
+    else for (const vertex of found) moves.push({to: vertex, uses: [held], through, caveat});
   }
   return moves;
 }

@@ -50,8 +50,9 @@ function plantedTokens(holder: Holder, graph: EscalationGraph): Move[] {
 }
 
 const claimedAccounts = (holder: Holder, graph: EscalationGraph): Move[] =>
-  [MINT_TOKENS, CREATE_PODS]
-    .flatMap(use => holder.hasBoth(CREATE_ACCOUNTS, use))
+  holder
+    .hasBoth(CREATE_ACCOUNTS, MINT_TOKENS)
+    .concat(holder.hasBoth(CREATE_ACCOUNTS, CREATE_PODS))
     .filter(({first, second}) => usable(first) && usable(second))
     .map(({first, second, namespace}) => ({
       to: graph.accounts(namespace, second.names, 'missing'),

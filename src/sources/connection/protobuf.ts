@@ -2,7 +2,7 @@
 // where JSON would have them parsed: in a long list that is most of the bytes.
 import {PbfReader} from 'pbf';
 import type {Fields, FieldType, Message} from '../../kube/fields.ts';
-import {perObject} from '../../util/collections.ts';
+import {perObject, remembering} from '../../util/collections.ts';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
@@ -16,7 +16,7 @@ const endOf = (reader: Reader): number => reader.readVarint() + reader.pos;
 const RECENT = 4096;
 /** Most texts recur: kinds, namespaces, roles, managers. One copy of each saves memory, and hashing in every lookup. */
 const recentTexts = new Array<string>(RECENT).fill('');
-const recentTimes = new Map<number, string>();
+const timeText = remembering((seconds: number) => new Date(seconds * 1000).toISOString().replace('.000', ''));
 
 /** `readString` would drop a leading BOM, and so make two subjects one. */
 function id(reader: Reader): string {
@@ -49,12 +49,7 @@ function time(reader: Reader): string {
   let seconds: number | undefined;
   for (let number = reader.nextField(end); number; number = reader.nextField(end))
     if (number === 1) seconds = reader.readVarint(true);
-  if (seconds === undefined) return '';
-  if (!recentTimes.has(seconds)) {
-    if (recentTimes.size >= RECENT) recentTimes.clear();
-    recentTimes.set(seconds, new Date(seconds * 1000).toISOString().replace('.000', ''));
-  }
-  return recentTimes.get(seconds) as string;
+  return seconds === undefined ? '' : timeText(seconds);
 }
 
 const ENTRY = {key: [1, 'text'], value: [2, 'text']} as const;
