@@ -1,5 +1,5 @@
 import {type Kind, resourceOf} from '../kube/kinds.ts';
-import {unique, uniqueBy} from '../util/collections.ts';
+import {flatMap, unique, uniqueBy} from '../util/collections.ts';
 import {finish, type Work} from '../util/work.ts';
 import {narrow} from './derive.ts';
 import {type Coverage, type KindsChecked, provesAbsence, type State} from './state.ts';
@@ -43,7 +43,7 @@ export const kindsOf = (query: Query<unknown>, state: State): Kind[] =>
   unique([...required(query, state), ...(query.wants ?? [])]);
 
 export function gapsIn<K extends Kind>(state: State<NoInfer<K>>, kinds: readonly K[], within?: string): Gap[] {
-  return kinds.flatMap(kind => {
+  return flatMap(kinds, kind => {
     const {coverage} = state[kind];
     const whole = coverage.is === 'absent' || (coverage.is !== 'stale' && provesAbsence(state[kind], within));
     return whole ? [] : [{kind, coverage}];

@@ -18,6 +18,8 @@ export type KindSpec<T extends Named = Named> = {
   secretType?: string;
   label?: readonly [string, string];
   metadataOnly?: true;
+  /** Most clusters have none, and to say so from etcd the server reads every Secret. So its cache is asked first. */
+  rare?: true;
 };
 
 const systemConfigMap = (name: string) => ({object: 'ConfigMap', namespace: 'kube-system', name}) as const;
@@ -38,7 +40,7 @@ const listedKinds = {
     project: project.tokenSecret,
   },
   accountTokens: secretMetadata(project.ACCOUNT_TOKEN_TYPE),
-  dockercfgSecrets: secretMetadata('kubernetes.io/dockercfg'),
+  dockercfgSecrets: {...secretMetadata('kubernetes.io/dockercfg'), rare: true},
   kubeadmCerts: {
     object: 'Secret',
     namespace: 'kube-system',

@@ -6,6 +6,13 @@ export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
   else map.set(key, [value]);
 }
 
+/** For code that runs for every object of a large cluster: the array's own method takes several times as long. */
+export function flatMap<T, R>(values: readonly T[], change: (value: T) => readonly R[]): R[] {
+  const results: R[] = [];
+  for (const value of values) for (const result of change(value)) results.push(result);
+  return results;
+}
+
 export function groupBy<T, K>(values: Iterable<T>, keyOf: (value: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
   for (const value of values) append(groups, keyOf(value), value);

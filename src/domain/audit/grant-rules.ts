@@ -5,7 +5,7 @@ import {only, type State} from '../../core/state.ts';
 import type {PolicyRule} from '../../kube/objects.ts';
 import {refText} from '../../kube/ref.ts';
 import {count} from '../../text/words.ts';
-import {unique, when} from '../../util/collections.ts';
+import {append, unique, when} from '../../util/collections.ts';
 import {each, type Work} from '../../util/work.ts';
 import {abilityIn, DANGERS, type Danger, ruleHolds, severityOf} from '../rbac/dangers.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
@@ -44,8 +44,8 @@ export function grantFinding(
   const first = standings[0] as Standing;
   const {recognition, holder} = first;
   const shipped = recognition.is === 'shipped' ? recognition : undefined;
-  const subjects = standings.flatMap(standing =>
-    shipped || standing.recognition.is !== 'shipped' ? standing.subject : [],
+  const subjects = (shipped ? standings : standings.filter(({recognition}) => recognition.is !== 'shipped')).map(
+    ({subject}) => subject,
   );
   const severity = severityFor(inItself, first, role);
   const ownRole = recognition.is === 'widened' && !role.aggregates && role.product !== undefined;
@@ -72,13 +72,27 @@ export function grantFinding(
   };
 }
 
+const grantsByDanger = derive([...RBAC_KINDS, ...HOLDER_WANTS], function* (state) {
+  const byDanger = new Map<Danger, Held[]>();
+  yield* each(
+    yield* heldGrants.work(state),
+    held => {
+      for (const danger of held.dangers) append(byDanger, danger, held);
+    },
+    2000,
+  );
+  return byDanger;
+});
+
+/** With a `danger`, only about the grants that give it. */
 export function* aboutGrants(
   state: State<HolderKind>,
   judge: (held: Held) => GrantFinding | undefined | false,
+  danger?: Danger,
 ): Work<GrantFinding[]> {
   const findings: GrantFinding[] = [];
   yield* each(
-    yield* heldGrants.work(state),
+    danger ? ((yield* grantsByDanger.work(state)).get(danger) ?? []) : yield* heldGrants.work(state),
     held => {
       const finding = judge(held);
       if (finding) findings.push(finding);
@@ -116,10 +130,10 @@ const dangerRule = (danger: Danger): Rule =>
     cis: danger.cis,
     *run(state) {
       const clusterWide = yield* heldClusterWide.work(state);
-      return yield* aboutGrants(state, held => {
-        const {binding, role, dangers} = held;
+      const judge = (held: Held): GrantFinding | undefined => {
+        const {binding, role} = held;
         const {namespace} = binding;
-        if (!dangers.includes(danger) || (isAllPowerful(held) && danger.id !== 'cluster-admin')) return undefined;
+        if (isAllPowerful(held) && danger.id !== 'cluster-admin') return undefined;
         const standings = standingsFor(held, danger);
         if (standings.every(({subject}) => namespace && clusterWide.get(subject)?.has(danger))) return undefined;
         const holds = (rule: PolicyRule): boolean => ruleHolds(rule, danger, namespace !== undefined);
@@ -142,7 +156,8 @@ const dangerRule = (danger: Danger): Rule =>
             ],
           }),
         });
-      });
+      };
+      return yield* aboutGrants(state, judge, danger);
     },
   });
 

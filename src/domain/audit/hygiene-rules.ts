@@ -28,7 +28,7 @@ import {
   roleRefOf,
 } from '../rbac/grants.ts';
 import {servedType} from '../rbac/question.ts';
-import {perRules} from '../rbac/shared-rules.ts';
+import {perRules, rulesSignature} from '../rbac/shared-rules.ts';
 import {canonical, shortText} from '../rbac/subjects.ts';
 import {dropRulesCommand, unbindCommand} from '../rbac/unbind.ts';
 import {holdersOf} from '../rbac/who-can.ts';
@@ -206,6 +206,7 @@ const changedBuiltIns: Rule = rule({
         const role = findRole(state, original);
         // Aggregation is the supported way to extend admin, edit and view.
         if (!role || (original.aggregates && aggregatedFrom(role, state.clusterRoles.items).length > 0)) return [];
+        if (rulesSignature(role) === rulesSignature(original)) return [];
         const added = uncovered(role.rules, original.rules);
         const removed = original.aggregates ? [] : uncovered(original.rules, role.rules);
         const before = dangersIn(original.rules, role.kind === 'Role');

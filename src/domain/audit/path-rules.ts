@@ -3,7 +3,7 @@ import {type Rule, rule} from '../../core/finding.ts';
 import type {State} from '../../core/state.ts';
 import {keyOf} from '../../kube/ref.ts';
 import {some} from '../../text/words.ts';
-import {unique, when} from '../../util/collections.ts';
+import {flatMap, unique, when} from '../../util/collections.ts';
 import {listedOwner, shippedDangers} from '../distributions/recognise.ts';
 import {CONTROLLERS} from '../escalation/controllers.ts';
 import {isRelevant} from '../escalation/holder.ts';
@@ -21,9 +21,10 @@ const sources = {needs: PATH_KINDS, wants: PATH_WANTS} as const;
 /** Writing another product's custom resources is no danger in the table, so it would pass for shipped. */
 function withSurplus(state: State<PathKind>, standing: Standing, {steps: [first]}: Chain): Standing {
   const owner = standing.recognition.is === 'shipped' ? listedOwner(state, canonical(standing.subject)) : undefined;
+  if (!owner) return standing;
   const product =
     first?.technique === 'mutating-policy' ? '' : CONTROLLERS.find(({id}) => id === first?.technique)?.product;
-  if (!owner || product === undefined || product === owner.name) return standing;
+  if (product === undefined || product === owner.name) return standing;
   const broad = shippedDangers(owner, canonical(standing.subject)).some(id =>
     /^(any|cluster-admin|webhook-writers|impersonate)$/.test(id),
   );
@@ -50,7 +51,7 @@ const pathToAdmin = rule({
         !binding.subjects.some(subject => search.reachesAdmin(subject))
       )
         return undefined;
-      const chains = held.standings().flatMap(standing => {
+      const chains = flatMap(held.standings(), standing => {
         const chain = search.chainOf(standing.subject);
         // Becoming a node is what these identities are for.
         const isJoining =
@@ -62,7 +63,7 @@ const pathToAdmin = rule({
           !isJoining &&
           standing.recognition.is !== 'widened' &&
           firstBindings(chain).includes(binding);
-        return counts ? {standing: withSurplus(state, standing, chain), chain} : [];
+        return counts ? [{standing: withSurplus(state, standing, chain), chain}] : [];
       });
       const chain = chains[0]?.chain;
       if (!chain) return undefined;

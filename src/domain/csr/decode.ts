@@ -5,7 +5,7 @@ import {isIPv6} from 'node:net';
 import asn1, {type Asn1} from 'node-forge/lib/asn1.js';
 import {type Certificate, certificatesInBase64} from '../../kube/certificates.ts';
 import type {Csr} from '../../kube/objects.ts';
-import {perObject, remembering} from '../../util/collections.ts';
+import {flatMap, perObject, remembering} from '../../util/collections.ts';
 
 export type San = {type: string; value: string};
 export type Decoded = {
@@ -33,7 +33,8 @@ const decoded = new WeakMap<Csr, Decoded | null>();
 
 /** One spelling for each name or address, as a TLS client would compare them. */
 export function canonicalAddress(address: string): string {
-  if (!isIPv6(address) || address.includes('%')) return address.toLowerCase().replace(/\.$/, '');
+  if (!address.includes(':') || !isIPv6(address) || address.includes('%'))
+    return address.toLowerCase().replace(/\.$/, '');
   const compressed = new URL(`http://[${address}]`).hostname.slice(1, -1);
   const [, high, low] = /^::ffff:([\da-f]+):([\da-f]+)$/.exec(compressed) ?? [];
   return high && low
@@ -93,14 +94,14 @@ function asSigned(der: Buffer): Decoded {
   const [, subject, key, attributes] = signature ? partsOf(info) : unreadable();
   const having = (id: string, nodes: Asn1[]): Asn1[][] =>
     nodes.map(partsOf).filter(([type]) => (idOf(type) || unreadable()) === id);
-  const field = (id: string): string[] =>
-    having(id, partsOf(subject).flatMap(partsOf)).flatMap(([, value]) => textOf(value));
-  const extensions = having(EXTENSION_REQUEST, attributes ? partsOf(attributes) : []).flatMap(([, values]) =>
-    partsOf(values).slice(0, 1).flatMap(partsOf),
+  const subjectParts = flatMap(partsOf(subject), partsOf);
+  const field = (id: string): string[] => flatMap(having(id, subjectParts), ([, value]) => textOf(value));
+  const extensions = flatMap(having(EXTENSION_REQUEST, attributes ? partsOf(attributes) : []), ([, values]) =>
+    flatMap(partsOf(values).slice(0, 1), partsOf),
   );
   // An extension's value follows an optional `critical`, and Go ignores whatever comes after that.
-  const sans = having(ALTERNATIVE_NAMES, extensions).flatMap(([, ...rest]) =>
-    partsOf(parsed(contentOf(rest.find(({type}) => type !== TAGS.boolean)))).flatMap(sanOf),
+  const sans = flatMap(having(ALTERNATIVE_NAMES, extensions), ([, ...rest]) =>
+    flatMap(partsOf(parsed(contentOf(rest.find(({type}) => type !== TAGS.boolean)))), sanOf),
   );
   return {commonName: field(COMMON_NAME).at(-1) ?? '', organizations: field(ORGANIZATION), sans, key: keyOf(key)};
 }

@@ -5,7 +5,7 @@ import {derive} from '../../core/derive.ts';
 import {lacks} from '../../core/query.ts';
 import {itemsOf, only, type State} from '../../core/state.ts';
 import type {Csr, Node} from '../../kube/objects.ts';
-import {append, remembering, when} from '../../util/collections.ts';
+import {append, flatMap, remembering, when} from '../../util/collections.ts';
 import {each} from '../../util/work.ts';
 import {nodeNameOf} from '../rbac/subjects.ts';
 import {canonicalAddress, type Decoded} from './decode.ts';
@@ -109,7 +109,7 @@ export function judgeServing(
       dangerous(`${csr.username} asks for the serving certificate of ${request.commonName}, and is not that node`),
     ),
     ...(csr.username === request.commonName ? judgeMembership(csr) : []),
-    ...request.sans.flatMap(({value}) => judgeAddress(value, name, state)),
+    ...flatMap(request.sans, ({value}) => judgeAddress(value, name, state)),
   ];
   if (lacks(state, ['nodes'])) return [...reasons, review('Nodes could not be read, so its SANs cannot be checked')];
   if (!state.nodes.items.has(name)) return [...reasons, review(`there is no Node ${name} to check its SANs against`)];

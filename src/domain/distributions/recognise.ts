@@ -40,6 +40,7 @@ export const listedOwner = (state: State<DistributionKind>, subject: Subject): O
     .get(holderKey(subject))
     ?.find(owner => applies(state, owner));
 
+const CLAIMING = OWNERS.filter(({claims}) => claims);
 const RESERVING = OWNERS.filter(({reserved}) => reserved);
 
 export function reservingOwner(state: State<DistributionKind>, subject: Subject): Owner | undefined {
@@ -131,7 +132,7 @@ export function recognise(
   }
   const claimed = mark
     ? undefined
-    : OWNERS.find(({claims}) => claims?.test(binding.product ?? '') || claims?.test(binding.name));
+    : CLAIMING.find(({claims}) => (binding.product && claims?.test(binding.product)) || claims?.test(binding.name));
   if (claimed) return {is: 'look-alike', owner: claimed.name};
   return binding.name.startsWith('system:controller:') || binding.labelledDefault
     ? {is: 'look-alike', owner: 'Kubernetes'}

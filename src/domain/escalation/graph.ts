@@ -6,7 +6,7 @@ import type {Identity} from '../../kube/access.ts';
 import type {Binding, Pod, Role, Subject} from '../../kube/objects.ts';
 import {keyOf, type Named, refText} from '../../kube/ref.ts';
 import {EXTRA_GROUP, readToken, TOKEN_USER_PREFIX} from '../../kube/token-rules.ts';
-import {lazy, when} from '../../util/collections.ts';
+import {flatMap, lazy, when} from '../../util/collections.ts';
 import type {Work} from '../../util/work.ts';
 import {accountIsMissing, type Bound, boundTo, boundToIdentity, scopePhrase} from '../rbac/grants.ts';
 import {SubjectMap} from '../rbac/subject-map.ts';
@@ -80,7 +80,7 @@ export class EscalationGraph {
     if (namespace && index.hasNoneIn?.(namespace)) return NOWHERE;
     const members = (): Move[] =>
       namespace || names
-        ? index.pick(namespace, names).flatMap(into)
+        ? flatMap(index.pick(namespace, names), into)
         : index.namespaces.map(each => free(this.among(kind, index, each, names, into)));
     if (names) return this.hub([kind, namespace, names], members);
     const hubs = this.hubs.get(kind) ?? new Map<string | undefined, Vertex>();
@@ -210,15 +210,15 @@ export class EscalationGraph {
     this.hub(['pods on', node], () =>
       node === undefined
         ? this.inventory.nodeNames.map(each => free(this.podsOn(each)))
-        : this.inventory.podsOn(node).flatMap(pod => this.insidePod(pod)),
+        : flatMap(this.inventory.podsOn(node), pod => this.insidePod(pod)),
     );
 
   /** A kubelet may ask for a token for any pod bound to it, mounted or not. */
   private accountsOn(node: string, given: string): Move {
     const accounts = (): Move[] =>
-      this.inventory
-        .podsOn(node)
-        .flatMap(pod => this.existingAccount({namespace: pod.namespace, name: pod.account}, `pod ${keyOf(pod)}`));
+      flatMap(this.inventory.podsOn(node), pod =>
+        this.existingAccount({namespace: pod.namespace, name: pod.account}, `pod ${keyOf(pod)}`),
+      );
     return {to: this.hub(['accounts on', node], accounts), technique: BUILT_IN_STEPS.nodePods, given};
   }
 

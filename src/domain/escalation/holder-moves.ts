@@ -1,5 +1,5 @@
 // Tries every technique on what one holder's bindings allow.
-import {append, perObject} from '../../util/collections.ts';
+import {perObject} from '../../util/collections.ts';
 import type {Work} from '../../util/work.ts';
 import type {Bound} from '../rbac/grants.ts';
 import {type Held, Holder, isRelevant, type Permission} from './holder.ts';
@@ -27,27 +27,16 @@ class Questioned extends Holder {
 }
 
 /**
- * For each permission, the places of the techniques that ask for it first. To a holder with none of those, a technique
- * asks the same and finds the same as for one who holds nothing, so it need not be tried. That is most of them.
+ * What each technique asks of someone who holds nothing. Of a holder with none of that it asks the same, and finds the
+ * same, so it need not be tried. That is most techniques for most holders.
  */
-const askersIn = perObject((graph: WithTechniques<never>): Map<Permission, number[]> => {
-  const askers = new Map<Permission, number[]>();
-  for (const [at, technique] of graph.techniques.entries()) {
+const firstAsked = perObject((graph: WithTechniques<never>): Permission[][] =>
+  graph.techniques.map(technique => {
     const nobody = new Questioned([]);
     technique.moves(nobody, graph as never);
-    for (const wanted of nobody.asked) append(askers, wanted, at);
-  }
-  return askers;
-});
-
-function techniquesFor<Graph extends WithTechniques<Graph>>(graph: Graph, holder: Holder): TechniqueOn<Graph>[] {
-  const askers = askersIn(graph);
-  const mayApply: boolean[] = new Array(graph.techniques.length).fill(false);
-  holder.forEachPermission(held => {
-    for (const at of askers.get(held) ?? []) mayApply[at] = true;
-  });
-  return graph.techniques.filter((_, at) => mayApply[at]);
-}
+    return [...nobody.asked];
+  }),
+);
 
 /** The moves that these bindings allow, then `others`. */
 export function movesOf<Graph extends WithTechniques<Graph>>(
@@ -68,7 +57,8 @@ function* techniqueMoves<Graph extends WithTechniques<Graph>>(
   const holder = new Holder(own, inherited);
   const moves: Move[] = [];
   const lastTo = new Map<Vertex, Move>();
-  for (const technique of techniquesFor(graph, holder)) {
+  const asked = firstAsked(graph);
+  for (const technique of graph.techniques.filter((_, at) => holder.hasAny(asked[at] ?? []))) {
     if (own.length > MANY_BINDINGS) yield;
     for (const {to, uses, through, caveat} of technique.moves(holder, graph)) {
       const move = {to, technique, uses, through, caveat};

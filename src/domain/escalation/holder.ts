@@ -1,13 +1,18 @@
 // What an identity holds, asked in the terms that the techniques use.
 import type {ResourceRequest} from '../../kube/access.ts';
 import type {Binding, PolicyRule, Role} from '../../kube/objects.ts';
-import {append, groupBy, perObject} from '../../util/collections.ts';
+import {groupBy, perObject} from '../../util/collections.ts';
 import type {Bound} from '../rbac/grants.ts';
 import {EVERYTHING, mentionsAny, ruleApplies} from '../rbac/matcher.ts';
 import {perRules} from '../rbac/shared-rules.ts';
 
 /** Any one of these rights will do. */
-export type Permission = {rights: ResourceRequest[]; clusterScoped: boolean; mayBeIn(rule: PolicyRule): boolean};
+export type Permission = {
+  number: number;
+  rights: ResourceRequest[];
+  clusterScoped: boolean;
+  mayBeIn(rule: PolicyRule): boolean;
+};
 
 type Match = {right: ResourceRequest; names?: string[]};
 export type Held = Match & {binding: Binding; namespace?: string; inherited: boolean};
@@ -16,11 +21,17 @@ const permissions: Permission[] = [];
 
 /** Declared once, at module level, so that each role is matched against all of them in one pass. */
 export function permission(rights: ResourceRequest[], scope?: 'cluster'): Permission {
-  const declared = {rights, clusterScoped: scope === 'cluster', mayBeIn: mentionsAny(rights)};
+  const declared = {
+    number: permissions.length,
+    rights,
+    clusterScoped: scope === 'cluster',
+    mayBeIn: mentionsAny(rights),
+  };
   permissions.push(declared);
   return declared;
 }
 
+/** The first, which `hasAllRights` relies on. */
 export const ALL = permission([EVERYTHING], 'cluster');
 
 /** Only a request that carries no name is allowed by the resourceName "". */
@@ -41,37 +52,36 @@ function matchesIn(all: PolicyRule[], {rights, mayBeIn}: Permission): Match[] {
   return named;
 }
 
-const digestOf = perRules(rules => {
-  const digest = new Map<Permission, Match[]>();
-  for (const wanted of permissions) {
-    const matches = matchesIn(rules, wanted);
-    if (matches.length > 0) digest.set(wanted, matches);
-  }
-  return digest;
-});
+const digestOf = perRules(rules =>
+  permissions.map(wanted => ({wanted, matches: matchesIn(rules, wanted)})).filter(({matches}) => matches.length > 0),
+);
 
-export const isRelevant = (role: Role | undefined): boolean => role !== undefined && digestOf(role).size > 0;
+export const isRelevant = (role: Role | undefined): boolean => role !== undefined && digestOf(role).length > 0;
 
-export const hasAllRights = (role: Role): boolean =>
-  digestOf(role)
-    .get(ALL)
-    ?.some(({names}) => !names) ?? false;
+export function hasAllRights(role: Role): boolean {
+  const [first] = digestOf(role);
+  return first?.wanted === ALL && first.matches.some(({names}) => !names);
+}
 
 const NONE: readonly Held[] = [];
 const FEW = 8;
 
-type Holdings = ReadonlyMap<Permission, readonly Held[]>;
+/** By the permission's number. */
+type Holdings = readonly (readonly Held[] | undefined)[];
 
 function holdingsOf(bound: readonly Bound[], inherited: boolean): Holdings {
-  const holdings = new Map<Permission, Held[]>();
+  const holdings = new Array<Held[] | undefined>(permissions.length);
   for (const {binding, role} of bound) {
     if (!role) continue;
     const {namespace} = binding;
     // Whatever else such a binding allows is a longer way to where it leads already.
     const isAdmin = !namespace && hasAllRights(role);
-    for (const [wanted, matches] of digestOf(role)) {
+    for (const {wanted, matches} of digestOf(role)) {
       if (isAdmin ? wanted !== ALL : wanted.clusterScoped && namespace) continue;
-      for (const {right, names} of matches) append(holdings, wanted, {right, names, binding, namespace, inherited});
+      for (const {right, names} of matches) {
+        const held = {right, names, binding, namespace, inherited};
+        if (!holdings[wanted.number]?.push(held)) holdings[wanted.number] = [held];
+      }
     }
   }
   return holdings;
@@ -80,9 +90,11 @@ function holdingsOf(bound: readonly Bound[], inherited: boolean): Holdings {
 export type Together = {first: Held; second: Held; namespace?: string};
 
 const inheritedHoldingsOf = perObject((bound: readonly Bound[]) => holdingsOf(bound, true));
+const holdsAny = perObject((holdings: Holdings) => holdings.some(Boolean));
 
 export class Holder {
   private readonly holdings: Holdings;
+  private readonly inheritedHoldings: Holdings[];
   private byNamespace?: Map<string | undefined, Bound[]>;
 
   /** `inherited` comes through groups, which have moves of their own; it only serves to complete a split right. */
@@ -91,6 +103,7 @@ export class Holder {
     private readonly inherited: readonly (readonly Bound[])[] = [],
   ) {
     this.holdings = holdingsOf(own, false);
+    this.inheritedHoldings = inherited.map(inheritedHoldingsOf).filter(holdsAny);
   }
 
   /** Its RoleBindings in one namespace or, without one, all its bindings. */
@@ -100,24 +113,19 @@ export class Holder {
     return this.byNamespace.get(namespace) ?? [];
   }
 
-  /** Calls `visit` for each that it holds, by itself or through a group. */
-  forEachPermission(visit: (held: Permission) => void): void {
-    for (const held of this.holdings.keys()) visit(held);
-    for (const bound of this.inherited) for (const held of inheritedHoldingsOf(bound).keys()) visit(held);
-  }
-
   hasAny(wanted: readonly Permission[]): boolean {
-    return wanted.some(each => this.hasInAll(each).length > 0);
+    for (const each of wanted) if (this.hasInAll(each).length > 0) return true;
+    return false;
   }
 
   has(wanted: Permission): readonly Held[] {
-    return this.holdings.get(wanted) ?? NONE;
+    return this.holdings[wanted.number] ?? NONE;
   }
 
   hasInAll(wanted: Permission): readonly Held[] {
     let held = this.has(wanted);
-    for (const bound of this.inherited) {
-      const more = inheritedHoldingsOf(bound).get(wanted);
+    for (const holdings of this.inheritedHoldings) {
+      const more = holdings[wanted.number];
       if (more) held = held.concat(more);
     }
     return held;

@@ -13,11 +13,12 @@ import {coversName, coversNamespace, type Held, type Holder, type Permission, pe
 import {ADMIN, type Move, type Vertex} from './moves.ts';
 
 const installed = perObject((graph: EscalationGraph) => {
-  const accounts = graph.inventory.accounts.pick().filter(account => !accountIsMissing(graph.state, account));
+  const accounts = graph.inventory.accounts.pick();
   return perObject(({account, writes}: Controller): Subject[] =>
     accounts.filter(
       subject =>
         account.test(subject.name) &&
+        !accountIsMissing(graph.state, subject) &&
         allows(graph.state, identityOf(subject), right('watch', writes[0]?.[0] ?? '', {namespace: subject.namespace})),
     ),
   );

@@ -5,7 +5,7 @@ import {right} from '../../kube/access.ts';
 import type {Subject, WebhookConfiguration} from '../../kube/objects.ts';
 import {ADMISSION_GROUP, keyOf} from '../../kube/ref.ts';
 import {some} from '../../text/words.ts';
-import {perObject, unique, when} from '../../util/collections.ts';
+import {flatMap, perObject, unique, when} from '../../util/collections.ts';
 import {distributionsIn} from '../distributions/detect.ts';
 import {CONFINED_SCC, POD_CREATORS, POD_MAKERS, rightsTo, USE_SCC, WORKLOAD_EDITORS} from '../rbac/dangers.ts';
 import {accountIsMissing, boundToIdentity} from '../rbac/grants.ts';
@@ -32,14 +32,12 @@ const LABEL_NAMESPACES = permission(rightsTo(['patch', 'update'], ['namespaces']
 export const POD_CAVEAT = 'admission may refuse the pod';
 
 export function createdPods(holder: Holder, graph: EscalationGraph): Move[] {
-  const applied = APPLY_BY_NAME.flatMap(({create, patch}) =>
-    appliedByName(holder, create, patch).map(({first, second, namespace}) => ({
-      to: graph.accounts(namespace),
-      uses: [first, second],
-      caveat: `nothing of that name may exist yet, and ${POD_CAVEAT}`,
-    })),
-  );
-  return eachHeld(holder, CREATE_PODS, ({namespace}) => graph.accounts(namespace), POD_CAVEAT).concat(applied);
+  const moves = eachHeld(holder, CREATE_PODS, ({namespace}) => graph.accounts(namespace), POD_CAVEAT);
+  const caveat = `nothing of that name may exist yet, and ${POD_CAVEAT}`;
+  for (const {create, patch} of APPLY_BY_NAME)
+    for (const {first, second, namespace} of appliedByName(holder, create, patch))
+      moves.push({to: graph.accounts(namespace), uses: [first, second], caveat});
+  return moves;
 }
 
 export const editedWorkloads = (holder: Holder, graph: EscalationGraph): Move[] =>
@@ -64,7 +62,7 @@ const CREATE_BARE_PODS = permission([right('create', 'pods')]);
 const reachesHost = ({names}: Held): boolean => names?.some(name => !CONFINED_SCC.test(name)) ?? true;
 
 /** On OpenShift it is an SCC that admits a privileged pod, and not the namespace's label. */
-const hasSccs = ({state}: EscalationGraph): boolean => distributionsIn(state).some(({name}) => name === 'OpenShift');
+const hasSccs = perObject(({state}: EscalationGraph) => distributionsIn(state).some(({name}) => name === 'OpenShift'));
 
 /** A pod is admitted by the SCCs of its account, and a bare one also by those of whoever creates it. */
 export function sccPods(holder: Holder, graph: EscalationGraph): Move[] {
@@ -177,6 +175,6 @@ const waysIntoPods = perObject((state: State<'version'>) => [
 ]);
 
 export const enteredPods = (holder: Holder, graph: EscalationGraph): Move[] =>
-  waysIntoPods(graph.state).flatMap(wanted =>
+  flatMap(waysIntoPods(graph.state), wanted =>
     eachHeld(holder, wanted, ({namespace, names}) => graph.pods(namespace, names)),
   );

@@ -5,7 +5,7 @@ import {isMissing, itemsOf, type State} from '../../core/state.ts';
 import type {AccessRequest, Identity} from '../../kube/access.ts';
 import type {Binding, PolicyRule, Role, Subject} from '../../kube/objects.ts';
 import {keyOf, type Ref, refOf} from '../../kube/ref.ts';
-import {append} from '../../util/collections.ts';
+import {append, flatMap} from '../../util/collections.ts';
 import {each} from '../../util/work.ts';
 import {EVERYTHING, ruleAllows} from './matcher.ts';
 import type {GrantItem} from './schema.ts';
@@ -73,7 +73,7 @@ export const boundTo = (state: State<RbacKind>, subject: Subject): Bound[] =>
   principals(state).get(canonical(subject))?.bound ?? [];
 
 export const boundToIdentity = (state: State<RbacKind>, identity: Identity): Bound[] =>
-  subjectsOf(identity).flatMap(subject => boundTo(state, subject));
+  flatMap(subjectsOf(identity), subject => boundTo(state, subject));
 
 /** A RoleBinding counts only for requests made in its namespace, which a URL never is. */
 export const reaches = (binding: Binding, request: AccessRequest): boolean =>

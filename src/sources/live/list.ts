@@ -70,6 +70,15 @@ export async function readPages<Page>(
   }
 }
 
+/** The cache's resource version, if it holds no such object. */
+async function noneInCache(client: Client, request: Request): Promise<string | undefined> {
+  const list = await client.json<{items?: unknown[]; metadata?: {continue?: string; resourceVersion?: string}}>({
+    ...request,
+    query: {...request.query, resourceVersion: '0', limit: 1},
+  });
+  return list?.items?.length || list?.metadata?.continue ? undefined : list?.metadata?.resourceVersion;
+}
+
 async function listScope(
   client: Client,
   spec: KindSpec,
@@ -78,16 +87,19 @@ async function listScope(
 ): Promise<Listed> {
   let items = new Map<string, Named>();
   const paged = {...request, fields: spec.fields, signal: options.signal};
-  const resourceVersion = await readPages<{items?: Iterable<never>}>(client, paged, () => {
-    items = new Map();
-    return page => {
-      for (const raw of page.items ?? []) {
-        const item = spec.project(raw);
-        items.set(keyOf(item), item);
-      }
-      options.onPage?.(items);
-    };
-  });
+  const noneSince = spec.rare && (await noneInCache(client, paged));
+  const resourceVersion =
+    noneSince ||
+    (await readPages<{items?: Iterable<never>}>(client, paged, () => {
+      items = new Map();
+      return page => {
+        for (const raw of page.items ?? []) {
+          const item = spec.project(raw);
+          items.set(keyOf(item), item);
+        }
+        options.onPage?.(items);
+      };
+    }));
   return {items, coverage: LOADED, scopes: [{request, resourceVersion}], requests: 1};
 }
 
