@@ -2,6 +2,7 @@ import {withLog, withoutCluster} from '../../src/app/with-log.ts';
 import type {Session} from '../../src/core/session.ts';
 import {timeFlag} from '../../src/text/time.ts';
 import {Failure} from '../../src/util/failure.ts';
+import {tuneForLongRuns} from './engine.ts';
 import type {Flags} from './flags.ts';
 import type {Io, LogUse} from './invocation.ts';
 import {progress} from './terminal.ts';
@@ -33,6 +34,9 @@ export async function openWithLog(
     filter: {...filter, ...window},
     stdin: io.stdin,
     inBackground,
-    onProgress: inBackground ? undefined : (read, total) => progress(io, bar(read, total)),
+    onProgress(read, total) {
+      tuneForLongRuns();
+      if (!inBackground) progress(io, bar(read, total));
+    },
   });
 }

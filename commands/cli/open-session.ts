@@ -4,6 +4,7 @@ import type {LendTerminal} from '../../src/sources/connection/exec-plugin.ts';
 import {dim, warn} from '../../src/text/line.ts';
 import {DAY, durationFlag} from '../../src/text/time.ts';
 import {Failure} from '../../src/util/failure.ts';
+import {tuneForLongLists} from './engine.ts';
 import type {Flags} from './flags.ts';
 import type {Io} from './invocation.ts';
 import {progress, say} from './terminal.ts';
@@ -12,6 +13,7 @@ import {progress, say} from './terminal.ts';
 export const terminal: {lend?: LendTerminal} = {};
 
 const QUIET_FOR = 700;
+const LONG_LIST = 2000;
 
 /** As in kubectl, a bare number is seconds and 0 is no limit. */
 const timeoutIn = (text: string | undefined): number | undefined =>
@@ -51,6 +53,7 @@ export async function openSession(flags: Flags, io: Io): Promise<Session> {
     timeout: timeoutIn(flags['request-timeout']),
     readOnly: flags['read-only'] || !['', '0', 'false'].includes(env.GATEHOUSE_READ_ONLY ?? ''),
     onProgress(kind, read) {
+      if (read >= LONG_LIST) tuneForLongLists();
       if (Date.now() - opened > QUIET_FOR && !terminal.lend) progress(io, `reading ${resourceOf(kind)}: ${read}`);
     },
   });

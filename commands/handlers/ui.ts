@@ -6,6 +6,7 @@ import {homeFolder} from '../../src/sources/connection/home.ts';
 import {loadKubeconfig} from '../../src/sources/connection/kubeconfig.ts';
 import {lazy} from '../../src/util/collections.ts';
 import {Failure} from '../../src/util/failure.ts';
+import {tuneForLongLists, tuneForLongRuns} from '../cli/engine.ts';
 import type {Handler, Invocation} from '../cli/invocation.ts';
 import {terminal} from '../cli/open-session.ts';
 
@@ -64,6 +65,8 @@ export async function hostFor(invocation: Invocation, session: Session, demo?: D
 
 export async function openUi(invocation: Invocation, session: Session, demo?: DemoControls): Promise<number> {
   const [{startUi}, host] = await Promise.all([loadInk(), hostFor(invocation, session, demo), connected(session)]);
+  tuneForLongLists();
+  tuneForLongRuns();
   await startUi(host, terminal);
   return 0;
 }

@@ -7,6 +7,7 @@ import {dim} from '../../src/text/line.ts';
 import {safeJson} from '../../src/text/safe.ts';
 import {yamlText} from '../../src/text/yaml.ts';
 import {Failure} from '../../src/util/failure.ts';
+import {tuneForLongRuns} from '../cli/engine.ts';
 import type {Handler} from '../cli/invocation.ts';
 import {reportGaps} from '../cli/output.ts';
 import {contextsIn, openContext} from '../cli/respond.ts';
@@ -34,6 +35,7 @@ const watch: Handler = async invocation => {
     const session = await (context ? openContext(invocation, context) : invocation.open());
     stop.signal.addEventListener('abort', session.close);
     await session.load(['version']);
+    tuneForLongRuns();
     await watchAccess(
       session,
       {

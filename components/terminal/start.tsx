@@ -1,6 +1,5 @@
 // Takes the terminal, and gives it back on every way out.
 import {setImmediate as nextTurn} from 'node:timers/promises';
-import {setFlagsFromString} from 'node:v8';
 import {type Instance, render} from 'ink';
 import {onExit} from 'signal-exit';
 import {paletteFor} from '../../src/text/paint.ts';
@@ -23,8 +22,6 @@ async function stopReading(): Promise<void> {
 
 export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, terminal: Terminal): Promise<void> {
   const {stdin, stdout, env} = process;
-  // With memory to spare, V8 lets garbage grow to several times the live heap before it collects.
-  setFlagsFromString('--heap-growing-percent=30');
   let ink: Instance | undefined;
   let finish: (error?: unknown) => void = () => {};
   const finished = new Promise<unknown>(resolve => {

@@ -1,5 +1,4 @@
 import {availableParallelism} from 'node:os';
-import {setFlagsFromString} from 'node:v8';
 import type {LogFilter, LogSummary} from '../../kube/logged.ts';
 import {Failure} from '../../util/failure.ts';
 import {Counting} from './counting.ts';
@@ -68,8 +67,6 @@ export async function readLog({
   };
   const threads =
     total < SMALL || hasPipe ? 0 : Math.min(MOST_THREADS, availableParallelism(), parts.length) - Number(!inBackground);
-  // With memory to spare, V8 lets garbage grow to several times the live heap before it collects.
-  if (total > SMALL) setFlagsFromString('--heap-growing-percent=30');
   const stop = new AbortController();
   signal?.addEventListener('abort', () => stop.abort(), {signal: stop.signal});
   const ticker =
