@@ -41,7 +41,10 @@ export type Counts = Period & {count: number; denied: number};
 export type Tally = Counts & {
   /** Without a name. */
   request: AccessRequest;
-  /** Name → when it was last allowed, with '' for a request that had none. */
+  /**
+   * Name → the second in which it was last allowed, with '' for a request that had none. Milliseconds would be too
+   * large for V8 to hold in place, and each event would leave one behind as garbage.
+   */
   names: Map<string, number>;
   /** It had more names than are kept. */
   moreNames?: true;

@@ -1,9 +1,12 @@
 // Rights whose use a log cannot show, so that its silence proves nothing about them.
+
 import type {State} from '../../core/state.ts';
 import type {AccessRequest, ResourceRequest} from '../../kube/access.ts';
 import type {LogSummary} from '../../kube/logged.ts';
-import type {Subject} from '../../kube/objects.ts';
+import type {PolicyRule, Subject} from '../../kube/objects.ts';
 import {RBAC_GROUP} from '../../kube/ref.ts';
+import {perObject} from '../../util/collections.ts';
+import {atomsOf} from '../rbac/atoms.ts';
 import {READS} from '../rbac/exposure.ts';
 import {servedType} from '../rbac/question.ts';
 
@@ -39,6 +42,9 @@ function byItsNature(
 const DROPPED_BY_EKS =
   /^(system:(kube-proxy|nodes|node:.*|kube-controller-manager|kube-scheduler|apiserver)|kubelet|kube-proxy|endpoint-controller)$/;
 
+const isOwnGroup = ({kind, name}: Subject): boolean =>
+  kind === 'Group' && !/^system:(authenticated|serviceaccounts)/.test(name);
+
 export function whyInvisible(
   state: State<'discovery'>,
   log: LogSummary,
@@ -47,12 +53,7 @@ export function whyInvisible(
 ): string | undefined {
   const reads = atom.verb === '*' || READS.includes(atom.verb);
   if (log.overflowed.has('kinds of request') || !log.period) return 'the log was not summed up whole';
-  if (
-    log.platforms.has('GKE') &&
-    subject.kind === 'Group' &&
-    !/^system:(authenticated|serviceaccounts)/.test(subject.name)
-  )
-    return 'GKE logs no groups';
+  if (log.platforms.has('GKE') && isOwnGroup(subject)) return 'GKE logs no groups';
   if (reads && !log.hasReads) return 'the log has no reads';
   const isDropped =
     atom.path !== undefined
@@ -61,4 +62,28 @@ export function whyInvisible(
   if (isDropped && (log.platforms.has('EKS') || log.platforms.has('GKE'))) return 'this platform does not log it';
   if (atom.path === undefined) return byItsNature(state, atom);
   return /^(\/metrics|\/debug|\/?\*)/.test(atom.path) ? DELEGATED : undefined;
+}
+
+const known = perObject((_: State<'discovery'>) =>
+  perObject((_rule: PolicyRule) => new Map<string, string | undefined>()),
+);
+
+/** About the first of its rights that is. `state` holds the log. */
+export function whyRuleInvisible(
+  state: State<'discovery' | 'log'>,
+  log: LogSummary,
+  subject: Subject,
+  rule: PolicyRule,
+): string | undefined {
+  const answers = known(state)(rule);
+  // All that `whyInvisible` asks of a subject.
+  const sort = `${isOwnGroup(subject)} ${DROPPED_BY_EKS.test(subject.name)}`;
+  if (!answers.has(sort))
+    answers.set(
+      sort,
+      atomsOf(rule)
+        .map(atom => whyInvisible(state, log, subject, atom))
+        .find(Boolean),
+    );
+  return answers.get(sort);
 }

@@ -1,9 +1,11 @@
 // The log's requests, in the terms that RBAC is asked in.
+
 import {only, type State} from '../../core/state.ts';
 import type {AccessRequest, Identity} from '../../kube/access.ts';
 import {rfc3339} from '../../kube/certificates.ts';
 import type {Actor, Counts, LoggedUser, LogSummary, Tally} from '../../kube/logged.ts';
 import type {Subject} from '../../kube/objects.ts';
+import {SECOND} from '../../text/time.ts';
 import {groupBy, perObject, unique} from '../../util/collections.ts';
 import {impliedGroups, user, usernameOf} from '../rbac/subjects.ts';
 
@@ -64,12 +66,12 @@ export const isStream = (request: AccessRequest): boolean =>
 
 /** What the authorizer was asked for the requests that it allowed, each with the time of the last. */
 export function askedIn({request, names, moreNames, created, last}: Tally): [AccessRequest, number][] {
-  if (request.path !== undefined) return names.size > 0 ? [[request, names.get('') ?? last]] : [];
+  if (request.path !== undefined) return names.size > 0 ? [[request, (names.get('') ?? last / SECOND) * SECOND]] : [];
   // A POST to a collection carries no name; the one in the log is from its body.
   const nameless = request.verb === 'create' && !request.subresource;
   const byName = new Map<string, number>(moreNames ? [['', last]] : []);
-  for (const [name, time] of names)
-    byName.set(nameless ? '' : name, Math.max(time, byName.get(nameless ? '' : name) ?? 0));
+  for (const [name, second] of names)
+    byName.set(nameless ? '' : name, Math.max(second * SECOND, byName.get(nameless ? '' : name) ?? 0));
   // A write that created its object, and from 1.35 a WebSocket, also took `create`.
   const verbs = created || (isStream(request) && request.verb === 'get') ? [request.verb, 'create'] : [request.verb];
   const {group, resource, subresource, namespace} = request;

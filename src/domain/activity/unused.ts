@@ -9,15 +9,14 @@ import {fields} from '../../text/blocks.ts';
 import {dim, good, warn} from '../../text/line.ts';
 import {type Listing, listing, type RowFormat} from '../../text/listing.ts';
 import {count} from '../../text/words.ts';
-import {groupBy, sortBy, uniqueBy} from '../../util/collections.ts';
+import {groupBy, perObject, sortBy, uniqueBy} from '../../util/collections.ts';
 import {each, mapEach} from '../../util/work.ts';
-import {atomsOf} from '../rbac/atoms.ts';
 import {dangersIn} from '../rbac/dangers.ts';
 import {isDefaultGrant} from '../rbac/defaults.ts';
 import {boundTo, principals, RBAC_KINDS, type RbacKind, reaches, scopeText} from '../rbac/grants.ts';
 import {ruleAllows, ruleApplies, ruleText} from '../rbac/matcher.ts';
 import {canonical, principalKey, shortText, subjectsOf} from '../rbac/subjects.ts';
-import {whyInvisible} from './invisible.ts';
+import {whyRuleInvisible} from './invisible.ts';
 import {actorsIn, actorsOf, askedIn, identityOfActor, logOf, talliesOf} from './requests.ts';
 import type {UseItem} from './schema.ts';
 
@@ -58,10 +57,8 @@ function whyUnsure(
   binding: Binding,
   rule: PolicyRule,
 ): string | undefined {
-  for (const atom of atomsOf(rule, binding.namespace)) {
-    const why = whyInvisible(state, log, subject, atom);
-    if (why) return why;
-  }
+  const why = whyRuleInvisible(state, log, subject, rule);
+  if (why) return why;
   const tallies = talliesOf(actorsOf(state, subject)).filter(
     ({request, count}) => count > 0 && reaches(binding, request),
   );
@@ -95,6 +92,14 @@ export function useOf(
   };
 }
 
+// Thousands of bindings share a few roles.
+const distinctRules = perObject((role: Role) => uniqueBy(role.rules, ruleText));
+const textOfRule = perObject(ruleText);
+const isDangerous = perObject((rule: PolicyRule) => ({
+  inNamespace: dangersIn([rule], true).length > 0,
+  clusterWide: dangersIn([rule], false).length > 0,
+}));
+
 const STATES = {unused: warn('unused'), 'cannot-tell': dim('cannot-tell'), used: good('used')};
 
 const format: RowFormat<UseItem> = {
@@ -102,7 +107,7 @@ const format: RowFormat<UseItem> = {
   columns: [
     {title: 'STATE', priority: 1, cell: ({state}) => STATES[state]},
     {title: 'SUBJECT', priority: 1, cell: ({subject}) => shortText(subject)},
-    {title: 'RULE', priority: 1, elastic: true, keep: 28, cell: ({rule}) => ruleText(rule)},
+    {title: 'RULE', priority: 1, elastic: true, keep: 28, cell: ({rule}) => textOfRule(rule)},
     {title: 'BINDING', priority: 1, cell: ({binding}) => binding.name},
     {title: 'SCOPE', priority: 2, cell: ({binding}) => scopeText(binding.namespace)},
     {title: 'LAST USED, OR WHY NOT KNOWN', priority: 2, elastic: true, cell: ({last, why}) => last ?? dim(why ?? '')},
@@ -132,13 +137,13 @@ export const unusedListing = (wanted?: Subject, defaults?: boolean): Listing<Use
       const judged = yield* mapEach(holders, ({subject, bound}) =>
         bound.flatMap(({binding, role}) =>
           role && (wanted || defaults || !isDefaultGrant(state, binding, subject))
-            ? uniqueBy(role.rules, ruleText).map(rule => useOf(state, subject, binding, role, rule))
+            ? distinctRules(role).map(rule => useOf(state, subject, binding, role, rule))
             : [],
         ),
       );
       const ranks = groupBy(judged.flat(), ({state: is, rule, binding}) =>
         is === 'unused'
-          ? Number(dangersIn([rule], binding.namespace !== undefined).length === 0)
+          ? Number(!isDangerous(rule)[binding.namespace ? 'inNamespace' : 'clusterWide'])
           : is === 'used'
             ? 3
             : 2,

@@ -1,8 +1,9 @@
 // One thread's reading: from records to a summary, with each request counted once.
-import {isAscii} from 'node:buffer';
+
 import type {LogFilter, LoggedRequest, LogSummary, Platform} from '../../kube/logged.ts';
 import {type AuditEvent, loggedRequest, timeOf} from './event.ts';
 import {passes} from './filter.ts';
+import {nativeEvent} from './native.ts';
 import type {Sink} from './records.ts';
 import {Seen} from './seen.ts';
 import {Summing} from './summary.ts';
@@ -72,9 +73,9 @@ export class Counting {
       summary.firstSkipped ??= `${file}: ${why}`;
     };
     return {
-      record: (bytes, isLast) => {
-        // Nearly every line is ASCII, which is copied faster than it is decoded.
-        const text = bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');
+      record: (text, isLast) => {
+        const native = nativeEvent(text);
+        if (native?.verb && native.auditID) return this.#take(native);
         // OpenShift puts the node's name first, and CloudWatch's exports a time.
         const start = text[0] === '{' || text[0] === '[' ? 0 : text.indexOf('{');
         try {

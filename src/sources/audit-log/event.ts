@@ -45,8 +45,16 @@ const userOf = ({username, groups}: UserInfo): LoggedUser => ({
   groups: Array.isArray(groups) ? groups.filter(group => typeof group === 'string') : [],
 });
 
-export const timeOf = (event: AuditEvent): number =>
-  Date.parse(String(event.requestReceivedTimestamp ?? event.timestamp));
+const MICROSECONDS_UTC = /^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d\.\d{6}Z$/;
+let minute = {text: '\n', time: 0};
+
+/** Neighbours share their minute, and parsing a date takes a tenth of an event's time. */
+export function timeOf(event: AuditEvent): number {
+  const text = String(event.requestReceivedTimestamp ?? event.timestamp);
+  if (!MICROSECONDS_UTC.test(text)) return Date.parse(text);
+  if (!text.startsWith(minute.text)) minute = {text: text.slice(0, 17), time: Date.parse(`${text.slice(0, 17)}00Z`)};
+  return minute.time + Number(text.slice(17, 19)) * 1000 + Number(text.slice(20, 23));
+}
 
 function decoded(path: string): string {
   try {

@@ -1,11 +1,12 @@
 // Cuts a stream of bytes into JSON records: one a line, or the elements of one large document.
+import {isAscii} from 'node:buffer';
 import {finder} from './filter.ts';
 
 export const MAX_RECORD = 16 * 1024 * 1024;
 
 export type Sink = {
   /** The last one may be half-written, which is no fault. */
-  record(bytes: Buffer, isLast: boolean): void;
+  record(text: string, isLast: boolean): void;
   tooLarge(): void;
   /** Lines that look whole and do not hold the word. */
   passedOver(count: number): void;
@@ -42,7 +43,7 @@ class Carried {
 
   handTo(sink: Sink, rest: Buffer, isLast = false): void {
     if (this.size + rest.length > MAX_RECORD) sink.tooLarge();
-    else sink.record(this.size === 0 ? rest : Buffer.concat([...this.parts, rest]), isLast);
+    else sink.record((this.size === 0 ? rest : Buffer.concat([...this.parts, rest])).toString(), isLast);
     this.drop();
   }
 
@@ -59,12 +60,16 @@ export function lineSplitter(sink: Sink, word?: string): Splitter {
     write(block) {
       const next = word === undefined ? undefined : finder(block, word);
       const lastEnd = block.lastIndexOf(NEWLINE);
+      // ASCII is copied faster than it is decoded.
+      const isPlain = word === undefined && isAscii(block);
       let [start, hit, passed] = [0, -1, 0];
       while (start <= lastEnd) {
         const end = block.indexOf(NEWLINE, start);
         if (next && hit < start) hit = next(start);
         const looksWhole = block[block[end - 1] === RETURN ? end - 2 : end - 1] === CLOSE_BRACE;
         if (start > 0 && end < lastEnd && hit > end && looksWhole) passed++;
+        else if (isPlain && start > 0 && end - start <= MAX_RECORD)
+          sink.record(block.toString('latin1', start, end), false);
         else carried.handTo(sink, block.subarray(start, end));
         start = end + 1;
       }

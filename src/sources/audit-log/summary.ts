@@ -1,5 +1,5 @@
 // Sums requests up. Everything that could grow with the log's length has a limit, and passing one is recorded.
-import {type AccessRequest, typeText} from '../../kube/access.ts';
+import {type AccessRequest, type ResourceRequest, typeText} from '../../kube/access.ts';
 import type {
   Actor,
   Counts,
@@ -11,9 +11,11 @@ import type {
   Period,
   Tally,
 } from '../../kube/logged.ts';
+import {append} from '../../util/collections.ts';
 
 const MOST = {
   tallies: 100_000,
+  keys: 30_000,
   names: 100,
   allNames: 200_000,
   urls: 300,
@@ -49,7 +51,7 @@ function addCounts(to: Counts, {count, denied, first, last}: Counts): void {
 }
 
 function note(list: string[], value: string | undefined): void {
-  if (value && list.length < MOST.listed && !list.includes(value)) list.push(value);
+  if (value && value !== list[list.length - 1] && list.length < MOST.listed && !list.includes(value)) list.push(value);
 }
 
 function addToHistogram(histogram: Histogram, time: number, count: number): void {
@@ -124,9 +126,31 @@ export class Summing {
     return actor;
   }
 
+  /** Building a key for each event would take a tenth of its time. */
+  readonly #kinds = new Map<string, {request: ResourceRequest; keys: Map<string, string>}[]>();
+  #keys = 0;
+
+  #keyOf(request: AccessRequest): string {
+    if (request.path !== undefined) return `${request.verb} ${request.path}`;
+    const {verb, group, resource, subresource, namespace = ''} = request;
+    let kind = this.#kinds
+      .get(resource)
+      ?.find(({request: is}) => is.verb === verb && is.group === group && is.subresource === subresource);
+    const known = kind?.keys.get(namespace);
+    if (known) return known;
+    const key = `${verb} ${typeText(request)} ${namespace}`;
+    if (this.#keys++ >= MOST.keys || (!kind && (this.#kinds.get(resource)?.length ?? 0) >= MOST.listed)) return key;
+    if (!kind) {
+      kind = {request, keys: new Map()};
+      append(this.#kinds, resource, kind);
+    }
+    kind.keys.set(namespace, key);
+    return key;
+  }
+
   #tally({tallies}: Actor, request: AccessRequest): Tally | undefined {
-    const {verb, path, namespace = ''} = request;
-    const key = path === undefined ? `${verb} ${typeText(request)} ${namespace}` : `${verb} ${path}`;
+    const {verb, path} = request;
+    const key = this.#keyOf(request);
     const known = tallies.get(key);
     if (known) return known;
     if (this.#tallies >= MOST.tallies) return void this.summary.overflowed.add('kinds of request');
@@ -154,11 +178,11 @@ export class Summing {
     return tally;
   }
 
-  #name(tally: Tally, name: string, time: number): void {
+  #name(tally: Tally, name: string, second: number): void {
     const last = tally.names.get(name);
     if (last === undefined && name !== '' && (tally.names.size >= MOST.names || this.#names++ >= MOST.allNames))
       tally.moreNames = true;
-    else if (time > (last ?? 0)) tally.names.set(name, time);
+    else if (second > (last ?? 0)) tally.names.set(name, second);
   }
 
   #credential({credentials}: Actor, id: string): Counts & {sources: string[]} {
@@ -183,7 +207,7 @@ export class Summing {
     addCounts(tally, counts);
     note(tally.sources, source);
     note(tally.credentials, credential);
-    if (allowed) this.#name(tally, (request.path === undefined && request.name) || '', time);
+    if (allowed) this.#name(tally, (request.path === undefined && request.name) || '', Math.floor(time / 1000));
     if (code === 201 && request.verb !== 'create') tally.created = true;
     return counts;
   }
@@ -256,7 +280,7 @@ export class Summing {
       addCounts(tally, theirs);
       for (const source of theirs.sources) note(tally.sources, source);
       for (const credential of theirs.credentials) note(tally.credentials, credential);
-      for (const [name, time] of theirs.names) this.#name(tally, name, time);
+      for (const [name, second] of theirs.names) this.#name(tally, name, second);
       tally.moreNames ??= theirs.moreNames;
       tally.created ??= theirs.created;
     }
