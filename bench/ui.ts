@@ -1,14 +1,19 @@
 // The UI beside k9s: launch, keys under churn, memory, idling, and a long soak.
+
 import {setTimeout as sleep} from 'node:timers/promises';
+import {PANE_IDS} from '../src/app/pane-ids.ts';
+import {addressOfObject} from '../src/demo/api.ts';
 import {during, edits, turnover} from './churn.ts';
-import {times} from './population.ts';
+import {createAll} from './cluster.ts';
+import {times, webhookConfigurations} from './population.ts';
 import {type Bench, cpuTimeOf, memoryOf} from './programs.ts';
 import {type Figure, interleaved, median, percentile, progress, report} from './report.ts';
 import {inTerminal, type Terminal} from './terminal.ts';
-import {gatehouseViewer, k9sViewer, ROW, type Viewer} from './viewers.ts';
+import {gatehouseViewer, k9sViewer, ROW, titleOn, type Viewer} from './viewers.ts';
 
 const SCROLLS = 100;
 const BETWEEN_KEYS = 60;
+const SLOW_KEYS = 340;
 const IDLE = 60_000;
 const SAMPLES = 100;
 
@@ -89,16 +94,17 @@ async function filter(terminal: Terminal, viewer: Viewer): Promise<number[]> {
   return delays;
 }
 
+const keysUnderChurn = (bench: Bench, viewer: Viewer) =>
+  inTerminal(bench, viewer.argv('bindings'), async terminal => {
+    await terminal.until('every row', viewer.loaded);
+    return during(edits(bench), {perSecond: 200, longest: 300_000}, async () => ({
+      scrolling: await scroll(terminal),
+      filtering: await filter(terminal, viewer),
+    }));
+  });
+
 export async function keys(bench: Bench): Promise<void> {
-  const compare = await both(bench, 1, viewer =>
-    inTerminal(bench, viewer.argv('bindings'), async terminal => {
-      await terminal.until('every row', viewer.loaded);
-      return during(edits(bench), {perSecond: 200, longest: 300_000}, async () => ({
-        scrolling: await scroll(terminal),
-        filtering: await filter(terminal, viewer),
-      }));
-    }),
-  );
+  const compare = await both(bench, 1, viewer => keysUnderChurn(bench, viewer));
   for (const kind of ['scrolling', 'filtering'] as const)
     compare({measure: `Key to frame under churn, ${kind}, p95`, unit: 'ms', target: {ratio: 1, value: 25}}, samples =>
       percentile(
@@ -111,28 +117,44 @@ export async function keys(bench: Bench): Promise<void> {
   );
 }
 
-/** The overview audits the cluster again after each change, so these keys arrive while the rules run. */
+/** Each pane answers again after each change (the overview audits the whole cluster), so these keys arrive meanwhile. */
 export async function busyKeys(bench: Bench): Promise<void> {
-  const viewer = gatehouseViewer(bench);
-  const [quiet = 0, busy = 0] = await inTerminal(bench, [bench.gatehouse, '--pane', 'overview'], async terminal => {
-    await terminal.until('the findings', viewer.loaded);
-    async function delay(): Promise<number> {
+  const {loaded} = gatehouseViewer(bench);
+  const hooks = webhookConfigurations(100);
+  await createAll(bench.plane, hooks);
+  const changes = turnover(bench);
+  await inTerminal(bench, [bench.gatehouse], async terminal => {
+    async function delay(pause = 0): Promise<number> {
       const delays: number[] = [];
-      for (let key = 0; key < 2 * SCROLLS; key++) {
-        const position = new RegExp(`^findings +${key % 2 ? 1 : 2}/\\d+`, 'm');
-        delays.push(await keyToFrame(terminal, key % 2 ? 'g' : 'j', screen => position.test(screen)));
+      for (let key = 0; key < SCROLLS; key++) {
+        await sleep(pause);
+        const position = new RegExp(` ${key % 2 ? 1 : 2}/\\d+`);
+        delays.push(await keyToFrame(terminal, key % 2 ? 'g' : 'j', screen => position.test(titleOn(screen))));
       }
       return percentile(delays, 0.95);
     }
-    return [await delay(), (await during(turnover(bench), {perSecond: 10, longest: 300_000}, delay)).result];
+    await terminal.until('the findings', loaded);
+    for (const [at, pane] of PANE_IDS.entries()) {
+      await terminal.press(String(at + 1));
+      await terminal.until(pane, screen => screen.includes(` ${pane}]`) && loaded(screen));
+      await terminal.press('g');
+      const quiet = await delay();
+      const {result: busy} = await during(changes, {perSecond: 10, longest: 300_000}, () => delay());
+      const baseline = {name: 'no changes', value: quiet};
+      report({measure: `Key to frame, ${pane}, p95`, unit: 'ms', value: busy, baseline, target: {value: 25}});
+      if (pane !== 'overview') continue;
+      // Renewals wait for a pause in the keys, so it takes slow keys to meet the audit at work.
+      const {result: slow} = await during(changes, {perSecond: 10, longest: 300_000}, () => delay(SLOW_KEYS));
+      report({
+        measure: `Key to frame, ${pane}, slow keys, p95`,
+        unit: 'ms',
+        value: slow,
+        baseline,
+        target: {value: 25},
+      });
+    }
   });
-  report({
-    measure: 'Key to frame while the overview audits, p95',
-    unit: 'ms',
-    value: busy,
-    baseline: {name: 'no changes', value: quiet},
-    target: {value: 25},
-  });
+  for (const hook of hooks) await bench.plane.client.json({method: 'DELETE', path: addressOfObject(hook)});
 }
 
 const WATCHED = /resource="(\w*roles|\w*rolebindings|certificatesigningrequests|serviceaccounts|pods|nodes)"/;

@@ -23,8 +23,12 @@ export type Viewer = {
 export const ROW = {csrs: /csr-\d{4}-\d/, bindings: /grant-\d{5}|cluster-grant-\d{4}/};
 const LOOK = 1000;
 
+/** An alert may stand above it. */
+export const titleOn = (screen: string): string =>
+  screen.split('\n', 4).findLast(line => / \d+\/\d+( {2}|$)/.test(line)) ?? '';
+
 export function gatehouseViewer({gatehouse}: Bench): Viewer {
-  const loaded = (screen: string): boolean => / \d+\/\d+/.test(screen) && !/loading|updating/.test(screen);
+  const loaded = (screen: string): boolean => titleOn(screen) !== '' && !/loading|updating/.test(titleOn(screen));
   return {
     argv: view => [gatehouse, '--pane', view],
     loaded,

@@ -1,5 +1,5 @@
 // What has the keys to itself for a moment: a prompt, a confirmation, or a wait.
-import {fuzzyFilter, searchable} from '../../src/text/filter.ts';
+import {fuzzyFilter} from '../../src/text/filter.ts';
 import type {Line} from '../../src/text/line.ts';
 import type {Prompt} from './screen.ts';
 
@@ -49,10 +49,7 @@ export function likeliest(typed: string, candidates: readonly string[]): string[
   const starting = candidates.filter(candidate => candidate.startsWith(typed));
   return starting.length > 0 || typed.length > 100
     ? starting
-    : fuzzyFilter(
-        candidates.map(text => searchable(text, text)),
-        typed,
-      );
+    : fuzzyFilter({rows: candidates, texts: candidates}, typed);
 }
 
 export function completionsOf({prompt, text}: PromptDialog): string[] {

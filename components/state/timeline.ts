@@ -1,6 +1,7 @@
 // What the UI's watch has found: the changes of access since it was opened, and the paths to cluster-admin.
 
 import {setTimeout as sleep} from 'node:timers/promises';
+import {TYPING_PAUSE} from '../../src/app/pace.ts';
 import {watchAccess} from '../../src/app/watch.ts';
 import {severityRank} from '../../src/core/finding.ts';
 import type {Session} from '../../src/core/session.ts';
@@ -9,7 +10,6 @@ import type {Search} from '../../src/domain/escalation/search.ts';
 
 const MOST_KEPT = 2000;
 /** In milliseconds. While keys keep coming, the watch does next to nothing. */
-const AFTER_A_KEY = 200;
 const LONGEST_HOLD = 2000;
 const BETWEEN_REDRAWS = 200;
 
@@ -48,7 +48,7 @@ export class Timeline {
   }
 
   giveWay(): void {
-    this.heldUntil = Date.now() + AFTER_A_KEY;
+    this.heldUntil = Date.now() + TYPING_PAUSE;
   }
 
   private async pause(): Promise<void> {

@@ -1,6 +1,6 @@
 // Scope, sort and filter, each cached on its own, so that a cursor move redoes none of them.
 
-import {fuzzyFilter, searchable} from '../../src/text/filter.ts';
+import {fuzzyFilter} from '../../src/text/filter.ts';
 import {textOf} from '../../src/text/line.ts';
 import {inScope, type RowFormat, type Rows} from '../../src/text/listing.ts';
 import {compare, perObject} from '../../src/util/collections.ts';
@@ -45,10 +45,8 @@ export function* visibleRows<R>(
     draft ? scoped : sorted(scoped, format, sorting, now),
   );
   if (!filter && !aboutToFilter) return ordered;
-  const texts = yield* stage('texts', '', ordered, () =>
-    mapEach(ordered, row => searchable(row, format.search(row, draft)), 500),
-  );
-  return filter ? yield* stage('filter', filter, texts, () => fuzzyFilter(texts, filter)) : ordered;
+  const texts = yield* stage('texts', '', ordered, () => mapEach(ordered, row => format.search(row, draft), 500));
+  return filter ? yield* stage('filter', filter, texts, () => fuzzyFilter({rows: ordered, texts}, filter)) : ordered;
 }
 
 /** -1 when the selected row is not there. */

@@ -6,14 +6,13 @@ import type {Slice, State} from '../core/state.ts';
 import {messageOf} from '../util/failure.ts';
 import type {Work} from '../util/work.ts';
 
-const SLICE = 4;
-/** After a run, rest this many times as long, so that churn cannot keep a core busy. */
-const REST = 3;
-const LONGEST_REST = 10_000;
-const NOTICEABLE = 250;
+import {isCostly, restAfter, SLICE, TYPING_PAUSE} from './pace.ts';
 
-/** Long enough for a key's frame to be drawn. */
+/** In milliseconds: long enough for a key's frame to be drawn. */
 const WAY_FOR_A_KEY = 15;
+/** A renewal waits for a `pause` in the keys, up to `longest`. A costly one is felt through its garbage collections. */
+const WAITS = {cheap: {pause: TYPING_PAUSE, longest: 2000}, costly: {pause: 1000, longest: 30_000}};
+const WHILE_LOADING = 250;
 
 type Viewer<T> = {
   /** Whatever showing a new value takes, so that it too is done in slices. */
@@ -34,7 +33,10 @@ export class LiveAnswer<T> {
   private due = false;
   private spent = 0;
   private restUntil = 0;
-  private heldUntil = 0;
+  private lastKey = Number.NEGATIVE_INFINITY;
+  /** Until the first answer has settled, nothing waits. */
+  private waits: {pause: number; longest: number} | undefined;
+  private renewBy: number | undefined;
   private timer: NodeJS.Timeout | undefined;
   private stops: (() => void)[] = [];
 
@@ -52,7 +54,7 @@ export class LiveAnswer<T> {
     };
     const clock = this.query.every ? setInterval(refresh, this.query.every) : undefined;
     this.stops = [this.source.subscribe(() => this.schedule()), () => clearInterval(clock)];
-    this.restUntil = 0;
+    this.restUntil = this.renewBy = 0;
     refresh();
   }
 
@@ -63,13 +65,21 @@ export class LiveAnswer<T> {
     this.work = undefined;
   }
 
+  private heldUntil(): number {
+    const {lastKey, waits: {pause, longest} = {pause: 0, longest: 0}} = this;
+    this.renewBy ??= performance.now() + longest;
+    return Math.max(lastKey + WAY_FOR_A_KEY, Math.min(lastKey + pause, this.renewBy));
+  }
+
   private schedule(): void {
+    const wait = (): number => Math.max(this.restUntil, this.heldUntil()) - performance.now();
     this.timer ??= setTimeout(
       () => {
         this.timer = undefined;
-        this.check();
+        if (wait() > 1) this.schedule();
+        else this.check();
       },
-      Math.max(0, this.restUntil - Date.now()),
+      Math.max(0, wait()),
     );
   }
 
@@ -82,8 +92,10 @@ export class LiveAnswer<T> {
       const loading = this.query.needs.some(kind => state[kind].coverage.is === 'loading');
       this.source.watch(loading ? this.query.needs : kinds);
       const inputs = kinds.map(kind => state[kind]);
-      if (!this.due && inputs.length === this.inputs.length && inputs.every((slice, at) => slice === this.inputs[at]))
+      if (!this.due && inputs.length === this.inputs.length && inputs.every((slice, at) => slice === this.inputs[at])) {
+        this.renewBy = undefined;
         return;
+      }
       this.due = false;
       this.inputs = inputs;
       this.begin(this.working(state));
@@ -108,20 +120,20 @@ export class LiveAnswer<T> {
 
   prepareAgain(): void {
     const {answer, work} = this;
+    this.renewBy = 0;
     if (answer && !work) this.attempt(() => this.begin(this.prepared(answer)));
   }
 
   /** Holds the work back for a moment. */
   giveWay(): void {
-    this.heldUntil = performance.now() + WAY_FOR_A_KEY;
+    this.lastKey = performance.now();
   }
 
   private resume(work: Work<Answer<T>, Answer<T>>): void {
     if (this.work !== work) return;
-    const wait = this.heldUntil - performance.now();
-    const go = (): unknown => this.work === work && this.attempt(() => this.advance(work));
-    if (wait > 0) setTimeout(go, wait);
-    else go();
+    const wait = this.heldUntil() - performance.now();
+    if (wait > 1) setTimeout(() => this.resume(work), wait);
+    else this.attempt(() => this.advance(work));
   }
 
   private advance(work: Work<Answer<T>, Answer<T>>): void {
@@ -129,15 +141,17 @@ export class LiveAnswer<T> {
     let step = work.next();
     while (!step.done && !step.value && performance.now() - began < SLICE) step = work.next();
     this.spent += performance.now() - began;
-    const updating = !step.done && this.spent > NOTICEABLE;
+    const updating = !step.done && isCostly(this.spent);
     const changed = step.value !== undefined || updating !== this.updating;
     this.updating = updating;
     if (step.value) [this.answer, this.error] = [step.value, undefined];
     if (step.value) this.settled = step.done === true && !this.inputs.some(({coverage}) => coverage.is === 'loading');
     if (step.done) {
       this.work = undefined;
-      this.restUntil =
-        Date.now() + Math.min(this.settled ? LONGEST_REST : NOTICEABLE, this.drafted ? 0 : this.spent * REST);
+      this.renewBy = undefined;
+      if (this.settled && this.waits !== WAITS.costly) this.waits = isCostly(this.spent) ? WAITS.costly : WAITS.cheap;
+      const rest = this.drafted ? 0 : restAfter(this.spent);
+      this.restUntil = performance.now() + (this.settled ? rest : Math.min(rest, WHILE_LOADING));
       // The state may have moved on during a long run.
       if (this.spent >= SLICE) this.schedule();
     } else {

@@ -11,15 +11,13 @@ import type {Search} from '../domain/escalation/search.ts';
 import {rfc3339} from '../kube/certificates.ts';
 import {unique} from '../util/collections.ts';
 import type {Work} from '../util/work.ts';
+import {restAfter, SLICE} from './pace.ts';
 
 const NEEDS = unique([...DIFF_KINDS, ...HEALTH_KINDS]);
 const KINDS = unique([...NEEDS, ...DIFF_SOURCES.wants]);
 
 /** In milliseconds. */
-const SLICE = 4;
 const SHORTEST_REST = 200;
-/** After a search, rest this many times as long, so that churn cannot keep a core busy. */
-const REST = 5;
 
 export type Watcher = {
   onBegun?(gaps: Gap[]): void;
@@ -95,7 +93,7 @@ export async function watchAccess(
         const began = worked;
         (await inSlices(consequences.since(await session.load([]), session.now())))?.forEach(onEvent);
         onSearch?.(consequences.search);
-        restUntil = Date.now() + Math.max(SHORTEST_REST, REST * (worked - began));
+        restUntil = Date.now() + Math.max(SHORTEST_REST, restAfter(worked - began));
       }
       if (queue.length > 0 || stop.aborted) continue;
       let timer: NodeJS.Timeout | undefined;

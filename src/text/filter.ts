@@ -2,13 +2,11 @@ import fuzzysort, {type Prepared} from 'fuzzysort';
 import {type Line, plainText, type Span, spanOf} from './line.ts';
 import {safe} from './safe.ts';
 
-/** A row, with what the filter looks at. */
-export type Searchable<R> = {row: R; text: string; lower: string};
-
-export const searchable = <R>(row: R, text: string): Searchable<R> => ({row, text, lower: text.toLowerCase()});
+/** Rows, and at the same places what the filter looks at. */
+export type Searchable<R> = {rows: readonly R[]; texts: readonly string[]};
 
 /** Typing on only narrows what the last key found. */
-const lastSearch = new WeakMap<object, {typed: string; literal: readonly unknown[]}>();
+const lastSearch = new WeakMap<object, {typed: string; literal: number[]}>();
 
 /** Ranking more costs longer than a frame, and a reader would type on anyway. */
 const MOST_RANKED = 500;
@@ -17,16 +15,24 @@ const MOST_RANKED = 500;
  * Best match first; ties keep their order. Rows that hold the typed words as they are hide those that only hold
  * their letters, so that marking every match of `dangerous` marks just those.
  */
-export function fuzzyFilter<R>(rows: readonly Searchable<R>[], typed: string): R[] {
+export function fuzzyFilter<R>({rows, texts}: Searchable<R>, typed: string): R[] {
   const words = typed.toLowerCase().split(' ').filter(Boolean);
-  const last = lastSearch.get(rows);
-  let literal = (last && typed.startsWith(last.typed) ? last.literal : rows) as readonly Searchable<R>[];
-  for (const word of words) literal = literal.filter(({lower}) => lower.includes(word));
-  lastSearch.set(rows, {typed, literal});
-  const found = literal.length > 0 ? literal : rows.filter(({lower}) => words.every(word => holdsLetters(lower, word)));
-  if (words.length === 0 || found.length > MOST_RANKED) return found.map(({row}) => row);
+  const textAt = (at: number): string => texts[at] as string;
+  const all = (): number[] => [...texts.keys()];
+  const last = lastSearch.get(texts);
+  let literal = last && typed.startsWith(last.typed) ? last.literal : all();
+  for (const word of words) {
+    const pattern = new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
+    literal = literal.filter(at => pattern.test(textAt(at)));
+  }
+  lastSearch.set(texts, {typed, literal});
+  const found =
+    literal.length > 0
+      ? literal
+      : all().filter(at => words.every(word => holdsLetters(textAt(at).toLowerCase(), word)));
+  if (words.length === 0 || found.length > MOST_RANKED) return found.map(at => rows[at] as R);
   return found
-    .map(({row, text}) => ({row, score: score(typed, text)}))
+    .map(at => ({row: rows[at] as R, score: score(typed, textAt(at))}))
     .sort((a, b) => b.score - a.score)
     .map(({row}) => row);
 }

@@ -21,11 +21,9 @@ export const spanOf = (part: Span | string): Span => (typeof part === 'string' ?
 export const textOf = (part: Span | string): string => (typeof part === 'string' ? part : part.text);
 export const plainText = (line: Line): string => line.map(part => safe(textOf(part))).join('');
 
-/** ASCII and the UI's own marks, one cell each. Measuring a ruled line by graphemes takes a millisecond. */
-const NARROW = /^[\x20-\x7e─│├└┌┐┘┤┬┴┼╌…→←›↑↓]*$/;
-
-export const safeWidth = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text));
-export const textWidth = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(safe(text)));
+// Measuring a ruled line by graphemes takes a millisecond.
+export const safeWidth = (text: string): number => (isPlain(text) ? text.length : stringWidth(text));
+export const textWidth = (text: string): number => (isPlain(text) ? text.length : stringWidth(safe(text)));
 export const widthOf = (line: Line): number => line.reduce((width, part) => width + textWidth(textOf(part)), 0);
 
 let graphemes: Intl.Segmenter | undefined;

@@ -11,7 +11,7 @@ export function finish<T>(work: Work<T, unknown>): T {
   }
 }
 
-export function* each<T>(values: Iterable<T>, visit: (value: T) => void, perStep = 200): Work<void> {
+export function* each<T>(values: Iterable<T>, visit: (value: T) => void, perStep = 50): Work<void> {
   let count = 0;
   for (const value of values) {
     visit(value);
@@ -23,4 +23,10 @@ export function* mapEach<T, R>(values: Iterable<T>, change: (value: T) => R, per
   const results: R[] = [];
   yield* each(values, value => results.push(change(value)), perStep);
   return results;
+}
+
+export function* filterEach<T>(values: Iterable<T>, keep: (value: T) => unknown, perStep = 500): Work<T[]> {
+  const kept: T[] = [];
+  yield* each(values, value => keep(value) && kept.push(value), perStep);
+  return kept;
 }

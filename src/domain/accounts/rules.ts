@@ -5,6 +5,7 @@ import {keyOf, type Named, refTo} from '../../kube/ref.ts';
 import {shellCommand} from '../../text/safe.ts';
 import {count, some} from '../../text/words.ts';
 import {groupBy, unique} from '../../util/collections.ts';
+import {filterEach} from '../../util/work.ts';
 import {listedOwner} from '../distributions/recognise.ts';
 import {PATH_KINDS, PATH_WANTS} from '../escalation/kinds.ts';
 import {searching} from '../escalation/search.ts';
@@ -59,10 +60,11 @@ export const ACCOUNT_RULES: Rule[] = [
     cis: '5.1.6',
     needs: ['accounts', 'pods', ...RBAC_KINDS],
     fromAbsence: true,
-    run(state) {
+    *run(state) {
       const unbound = (at: Named): boolean =>
         [account(at), group(`${ALL_ACCOUNTS}:${at.namespace}`)].every(subject => boundTo(state, subject).length === 0);
-      const needless = itemsOf(state.accounts).filter(
+      const needless = yield* filterEach(
+        itemsOf(state.accounts),
         at => !at.cloudRole && podsOf(state, at).some(pod => pod.mountsToken) && unbound(at),
       );
       return oneCause(

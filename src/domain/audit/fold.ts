@@ -4,7 +4,7 @@ import {type Finding, type GrantFinding, HOLDERS, type Rule, severityRank} from 
 import type {Subject} from '../../kube/objects.ts';
 import {type Ref, refOf, refText} from '../../kube/ref.ts';
 import {count, some} from '../../text/words.ts';
-import {append, compare, sortBy, unique, uniqueBy, when} from '../../util/collections.ts';
+import {append, compare, flatMap, sortBy, unique, uniqueBy, when} from '../../util/collections.ts';
 import {each, mapEach, type Work} from '../../util/work.ts';
 import {scopePhrase} from '../rbac/grants.ts';
 import {shortText} from '../rbac/subjects.ts';
@@ -59,7 +59,7 @@ function oneRow(unsorted: Found<GrantFinding>[], asShipped?: Rule): Ranked {
   const grants = parts.map(({finding}) => finding);
   const {severity, binding, holder, shipped} = first.finding;
   const subjects = uniqueBy(
-    grants.flatMap(grant => grant.subjects),
+    flatMap(grants, grant => grant.subjects),
     refText,
   );
   const said = ({finding}: Found<GrantFinding>) =>
@@ -68,7 +68,7 @@ function oneRow(unsorted: Found<GrantFinding>[], asShipped?: Rule): Ranked {
     subjects.length > 3 && others.length > 0 ? count(subjects.length, 'subject') : some(subjects.map(shortText), 2);
   const {message, evidence} = first.finding.describe(who, whereOf(grants));
   const restsOn = unique(
-    grants.flatMap(grant => (grant.shipped ? `taken as shipped because ${grant.shipped.restsOn}` : [])),
+    flatMap(grants, ({shipped}) => (shipped ? [`taken as shipped because ${shipped.restsOn}`] : [])),
   );
   const common = {
     severity,
@@ -89,7 +89,7 @@ function oneRow(unsorted: Found<GrantFinding>[], asShipped?: Rule): Ranked {
       evidence: [...restsOn, ...parts.slice(0, 30).map(part => said(part).message)],
       fix: 'nothing to do; to list them: gatehouse audit --all',
     };
-  const remarks = unique(parts.flatMap(part => part.remarks ?? []));
+  const remarks = unique(flatMap(parts, part => part.remarks ?? []));
   return {
     ...common,
     id: identityOf(first.rule, binding, first.finding.subjects),
@@ -152,9 +152,9 @@ export function* ranked(all: readonly Found[], asShipped?: Rule): Work<Ranked[]>
         found,
       );
     },
-    1000,
+    100,
   );
-  const grants = yield* mapEach(byCause.values(), parts => oneRow(parts, parts[0]?.finding.shipped && asShipped), 50);
+  const grants = yield* mapEach(byCause.values(), parts => oneRow(parts, parts[0]?.finding.shipped && asShipped), 1);
   const inOrder = sortBy(
     rows.concat(grants),
     ({severity}) => severityRank(severity),

@@ -97,7 +97,7 @@ export function* aboutGrants(
       const finding = judge(held);
       if (finding) findings.push(finding);
     },
-    500,
+    100,
   );
   return findings;
 }

@@ -12,7 +12,7 @@ import {dim, type Line} from '../../text/line.ts';
 import {kubectl} from '../../text/safe.ts';
 import {count, didYouMean, some} from '../../text/words.ts';
 import {append, groupBy, unique, uniqueBy, when} from '../../util/collections.ts';
-import {each, mapEach} from '../../util/work.ts';
+import {each, filterEach, mapEach} from '../../util/work.ts';
 import {DISTRIBUTION_KINDS, distributionsIn} from '../distributions/detect.ts';
 import {listedOwner} from '../distributions/recognise.ts';
 import {atomsOf, ruleCovers, targetText, worksInNamespace} from '../rbac/atoms.ts';
@@ -52,7 +52,8 @@ const missingRole: Rule = rule({
   wants: ['version'],
   fromAbsence: true,
   *run(state) {
-    const dangling = allBindings(state).filter(
+    const dangling = yield* filterEach(
+      allBindings(state),
       binding => roleIsMissing(state, binding) && !isDefaultBinding(state, binding),
     );
     const found = yield* mapEach(

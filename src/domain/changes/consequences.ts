@@ -4,7 +4,7 @@ import type {State} from '../../core/state.ts';
 import {rfc3339} from '../../kube/certificates.ts';
 import type {Binding, Subject} from '../../kube/objects.ts';
 import {type Ref, refText} from '../../kube/ref.ts';
-import {each, type Work} from '../../util/work.ts';
+import {each, filterEach, type Work} from '../../util/work.ts';
 import {faultsOf} from '../admission/faults.ts';
 import {hookId, type WebhookEntry, webhooksOf} from '../admission/hooks.ts';
 import {HEALTH_KINDS} from '../admission/problems.ts';
@@ -70,9 +70,11 @@ export class Consequences {
     const [before, isFirst] = [this.reaching, !this.search];
     [this.search, this.reaching] = [search, reaching];
     if (isFirst) return [];
+    const opened = yield* filterEach(reaching, ([key]) => !before.has(key));
+    const closed = yield* filterEach(before, ([key]) => !reaching.has(key));
     return [
-      ...[...reaching].flatMap(([key, {subject, chain}]) => (before.has(key) ? [] : pathEvent(subject, chain, true))),
-      ...[...before].flatMap(([key, {subject, chain}]) => (reaching.has(key) ? [] : pathEvent(subject, chain, false))),
+      ...opened.flatMap(([, {subject, chain}]) => pathEvent(subject, chain, true)),
+      ...closed.flatMap(([, {subject, chain}]) => pathEvent(subject, chain, false)),
     ];
   }
 

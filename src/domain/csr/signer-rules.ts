@@ -1,11 +1,13 @@
 // What the built-in signers and the auto-approver check. A request that breaks a rule can be approved, and then fails.
 
+import {derive} from '../../core/derive.ts';
 import {itemsOf, minorVersion, type State} from '../../core/state.ts';
 import {right} from '../../kube/access.ts';
 import type {Csr} from '../../kube/objects.ts';
 import {CERTIFICATES_GROUP} from '../../kube/ref.ts';
 import {when} from '../../util/collections.ts';
-import {allows, type RbacKind} from '../rbac/grants.ts';
+import {filterEach} from '../../util/work.ts';
+import {allows, RBAC_KINDS, type RbacKind} from '../rbac/grants.ts';
 import {NODES, nodeNameOf} from '../rbac/subjects.ts';
 import {type Decoded, decode} from './decode.ts';
 import {API_CLIENT, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from './status.ts';
@@ -55,6 +57,10 @@ export function wouldAutoApprove(csr: Csr, state: State<RbacKind | 'version'>): 
     ),
   );
 }
+
+export const autoApprovable = derive([...RBAC_KINDS, 'csrs', 'version'], state =>
+  filterEach(state.csrs.items.values(), csr => wouldAutoApprove(csr, state), 20),
+);
 
 /** The waiting requests that a change of RBAC would have issued at once. */
 export const releasedBy = (before: State<RbacKind | 'csrs' | 'version'>, after: State<RbacKind | 'version'>): Csr[] =>

@@ -19,7 +19,7 @@ import {TECHNIQUES} from './techniques.ts';
 
 const reaches = (vertex: Vertex): boolean => vertex.distance < UNREACHED;
 
-const MOVES_PER_STEP = 1000;
+const MOVES_PER_STEP = 400;
 
 /** Takes in new starting vertices and all that they lead to. Distances already known cannot change. */
 function* explore(starts: Vertex[]): Work<void> {

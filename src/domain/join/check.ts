@@ -14,6 +14,7 @@ import {count} from '../../text/words.ts';
 import {sortBy, when} from '../../util/collections.ts';
 import {mapEach, type Work} from '../../util/work.ts';
 import {askedName} from '../csr/decode.ts';
+import {autoApprovable} from '../csr/signer-rules.ts';
 import {stateOf} from '../csr/status.ts';
 import {k3sName} from '../distributions/detect.ts';
 import {principals} from '../rbac/grants.ts';
@@ -89,6 +90,7 @@ export function* checking(
     askedName,
     2,
   );
+  yield* autoApprovable.work(state);
   const context = {...joinContextOf(state, now, args), endpoint};
   const k3s = k3sName(state);
   const steps = k3s ? k3sSteps(k3s) : STEPS;

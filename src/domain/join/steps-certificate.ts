@@ -8,7 +8,7 @@ import {kubectl} from '../../text/safe.ts';
 import {count, some} from '../../text/words.ts';
 import {sortBy, when} from '../../util/collections.ts';
 import {askedName} from '../csr/decode.ts';
-import {wouldAutoApprove} from '../csr/signer-rules.ts';
+import {autoApprovable} from '../csr/signer-rules.ts';
 import {BUILT_IN_SIGNERS, conditionOf, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from '../csr/status.ts';
 import {KUBEADM_GRANTS, type KubeadmGrant} from '../rbac/kubeadm.ts';
 import {AUTHENTICATED, NODE_USER_PREFIX, NODES} from '../rbac/subjects.ts';
@@ -103,7 +103,7 @@ export function approvalStep(context: JoinContext): Verdict {
   if (hooks) return sameAsEarlier(hooks, context);
   if (lacks(state, ['csrs'])) return combine([right, unknown('CSRs could not be read')]);
   if (right.status !== 'ok') return right;
-  const eligible = itemsOf(state.csrs).filter(csr => wouldAutoApprove(csr, state));
+  const eligible = autoApprovable(state);
   if (eligible.length === 0) return right;
   if (stoppedSigns(context).signs.length > 0)
     return unknown(`the right is held, but ${names(eligible)} waits, and the controller manager seems stopped`);

@@ -7,7 +7,7 @@ import {type Listing, listing, type RowFormat} from '../../text/listing.ts';
 import {MINUTE} from '../../text/time.ts';
 import {some} from '../../text/words.ts';
 import {sortBy, uniqueBy, when} from '../../util/collections.ts';
-import {mapEach, type Work} from '../../util/work.ts';
+import {filterEach, mapEach, type Work} from '../../util/work.ts';
 import {lastUse} from '../activity/requests.ts';
 import {lastUsedColumn} from '../activity/view.ts';
 import {isPersonIn} from '../distributions/is-person.ts';
@@ -36,14 +36,16 @@ export type Person = PersonItem & {held: (Bound & {level: Level; through?: strin
 export function* peopleIn(state: State<PeopleKind>, now: number): Work<Person[]> {
   const entries = yield* directory.work(state);
   const search = yield* searching(state, now);
-  const bound = principals(state).values.filter(
+  const bound = yield* filterEach(
+    principals(state).values,
     ({subject, bound}) =>
       subject.kind !== 'ServiceAccount' && bound.some(({binding}) => !isDefaultGrant(state, binding, subject)),
   );
-  const subjects = uniqueBy(
-    [...bound, ...entries.values].map(({subject}) => subject),
-    refText,
-  ).filter(
+  const subjects = yield* filterEach(
+    uniqueBy(
+      [...bound, ...entries.values].map(({subject}) => subject),
+      refText,
+    ),
     subject =>
       isPersonIn(state, subject) &&
       !isEveryone(subject) &&
@@ -56,7 +58,8 @@ export function* peopleIn(state: State<PeopleKind>, now: number): Work<Person[]>
     const groups = [...(entry?.groups ?? [])];
     const held = [undefined, ...groups].flatMap(through =>
       boundTo(state, through ? group(through) : subject).map(each => ({
-        ...each,
+        binding: each.binding,
+        role: each.role,
         through,
         level: levelOf(each, roleIsMissing(state, each.binding)),
       })),
@@ -92,9 +95,12 @@ export function* peopleIn(state: State<PeopleKind>, now: number): Work<Person[]>
         ? -1
         : held.reduce<number>((best, {level}) => Math.min(best, LEVELS.indexOf(level)), LEVELS.length);
   return sortBy(
-    people.map(person => ({person, rank: rank(person), name: refText(person.subject)})),
-    each => each.rank,
-    each => each.name,
+    yield* mapEach(
+      people,
+      person => ({person, order: `${String(rank(person) + 2).padStart(2)} ${refText(person.subject)}`}),
+      500,
+    ),
+    ({order}) => order,
   ).map(({person}) => person);
 }
 

@@ -1,5 +1,6 @@
 // The graph as lists to walk through: bindings, and the subjects and roles at their two ends.
 
+import {derive} from '../../core/derive.ts';
 import type {QuerySpec} from '../../core/query.ts';
 import {itemsOf, type State} from '../../core/state.ts';
 import type {Binding, Role, Subject} from '../../kube/objects.ts';
@@ -108,6 +109,16 @@ export const bindingsAt = (state: State<RbacKind | 'version'>, end: EndRow['end'
 const sources = {needs: GRAPH_KINDS, wants: ['version']} as const;
 
 /** What is dangerous cluster-wide comes first, then what names something missing, and Kubernetes' own last. */
+const ranking = derive(['roles', 'clusterRoles', 'version'], function* (state) {
+  yield;
+  return perObject((binding: Binding): number => {
+    if (isDefaultBinding(state, binding)) return 4;
+    const role = findRole(state, roleRefOf(binding));
+    const isDangerous = dangersOf(role, binding.namespace).length > 0;
+    return isDangerous && !binding.namespace ? 0 : !role ? 1 : isDangerous ? 2 : 3;
+  });
+});
+
 export const bindingsListing = (end?: EndRow['end']): Listing<BindingRow> =>
   listing({
     ...sources,
@@ -116,12 +127,7 @@ export const bindingsListing = (end?: EndRow['end']): Listing<BindingRow> =>
     *run(state) {
       const ranks: BindingRow[][] = [[], [], [], [], []];
       if (end && isSubject(end)) yield* principals.work(state);
-      function rank(binding: Binding): number {
-        if (isDefaultBinding(state, binding)) return 4;
-        const role = findRole(state, roleRefOf(binding));
-        const isDangerous = dangersOf(role, binding.namespace).length > 0;
-        return isDangerous && !binding.namespace ? 0 : !role ? 1 : isDangerous ? 2 : 3;
-      }
+      const rank = ranking(state);
       yield* each(
         end ? bindingsAt(state, end, true) : allBindings(state),
         binding => ranks[rank(binding)]?.push({binding, state}),

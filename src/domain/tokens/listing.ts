@@ -16,7 +16,7 @@ import {lastUsedColumn} from '../activity/view.ts';
 import {DISTRIBUTION_KINDS} from '../distributions/detect.ts';
 import {tokenOwner} from '../distributions/token-owner.ts';
 import {dangersOf} from '../rbac/dangers.ts';
-import {boundToIdentity, RBAC_KINDS, type RbacKind, scopePhrase} from '../rbac/grants.ts';
+import {boundToIdentity, principals, RBAC_KINDS, type RbacKind, scopePhrase} from '../rbac/grants.ts';
 import {rightsInShort} from '../rbac/rights.ts';
 import {AUTHENTICATED, user} from '../rbac/subjects.ts';
 import type {TokenItem} from './schema.ts';
@@ -165,7 +165,8 @@ export const tokensListing = (history?: History): Listing<TokenRow> =>
     every: SECOND,
     format: format(history),
     empty: 'No bootstrap tokens. That is normal when no node is joining.',
-    run(cluster, now) {
+    *run(cluster, now) {
+      yield* principals.work(cluster);
       const rows = [...itemsOf(cluster.bootstrapTokens), ...itemsOf(cluster.misfiledTokens)].map(token => {
         const works = authenticates(token, now);
         const owner = tokenOwner(cluster, token);

@@ -1,0 +1,13 @@
+// How work that follows the cluster keeps out of the way. Times are in milliseconds.
+
+/** The longest that it runs before keys get their turn. */
+export const SLICE = 4;
+/** Keys closer together than this are typing, during which it waits. */
+export const TYPING_PAUSE = 200;
+
+const LONGEST_REST = 30_000;
+
+export const isCostly = (spent: number): boolean => spent > 250;
+
+/** So that constant change takes a quarter of a core at most, and a tenth where each run is costly. */
+export const restAfter = (spent: number): number => Math.min(LONGEST_REST, spent * (isCostly(spent) ? 9 : 3));
