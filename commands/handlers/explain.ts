@@ -4,6 +4,7 @@ import {answer, type Session} from '../../src/core/session.ts';
 import {emptyState} from '../../src/core/state.ts';
 import {readInputs} from '../../src/sources/files/input-files.ts';
 import {fixedSession} from '../../src/sources/files/offline.ts';
+import {kubectlFlagsFor} from '../../src/text/commands.ts';
 import {warn} from '../../src/text/line.ts';
 import {Failure} from '../../src/util/failure.ts';
 import type {Handler} from '../cli/invocation.ts';
@@ -23,14 +24,14 @@ const explain: Handler = async invocation => {
   /** An error is often pasted just because the cluster cannot be reached. */
   const unchecked = async (why: string): Promise<Result> => {
     const state = emptyState({is: 'failed', why});
-    const context = invocation.flags.context?.map(name => `--context=${name}`);
+    const {kubeconfig, context, as, 'as-group': asGroups} = invocation.flags;
     const nowhere = fixedSession(state, {
       origin: 'snapshot',
       context: '',
       address: '',
       assumptions: [],
       now: Date.now,
-      kubectlFlags: context ?? [],
+      kubectlFlags: kubectlFlagsFor({kubeconfig, context: context?.at(-1), as, asGroups}),
     });
     const {value, gaps} = ask(await explainer(nowhere), state, Date.now());
     return {

@@ -1,8 +1,11 @@
+import {type Plan, succeeded} from '../../src/core/plan.ts';
+import type {Query} from '../../src/core/query.ts';
 import {type CsrRow, csrListing} from '../../src/domain/csr/listing.ts';
 import {approvePlan, approveSafePlan, denyPlan, pruneCsrsPlan} from '../../src/domain/csr/plans.ts';
 import {stateOf} from '../../src/domain/csr/status.ts';
 import type {Csr} from '../../src/kube/objects.ts';
-import type {KeyBinding, KeyContext, ListScreen, Pane} from '../state/screen.ts';
+import {refText, refTo} from '../../src/kube/ref.ts';
+import type {KeyBinding, KeyContext, ListScreen, Pane, Ui} from '../state/screen.ts';
 import {traceKey} from './incident.ts';
 
 const names = (rows: CsrRow[]): string[] => rows.map(({csr}) => csr.name);
@@ -14,6 +17,15 @@ const notPending = ({rows}: KeyContext<CsrRow>): string | undefined =>
       ? `it is already ${stateOf(rows[0].csr)}`
       : 'no row is selected';
 
+/** A decided request sorts far down, and the selection would follow it away from those that still wait. */
+async function decide(ui: Ui, plan: Query<Plan>, decided: CsrRow[]): Promise<void> {
+  const {rows, position} = ui.list as {rows: CsrRow[]; position: number};
+  const next = rows.slice(position).find(({csr}) => stateOf(csr) === 'pending' && !names(decided).includes(csr.name));
+  const {screen} = ui.frame;
+  if ((await ui.write(plan)).some(succeeded) && next && ui.frame.screen === screen)
+    ui.go({to: 'change', frame: {seeking: refText(refTo('CertificateSigningRequest', next.csr))}});
+}
+
 const keys: KeyBinding<CsrRow>[] = [
   {
     keys: ['a'],
@@ -21,7 +33,7 @@ const keys: KeyBinding<CsrRow>[] = [
     hint: 'approve',
     writes: true,
     whyNot: notPending,
-    run: ({ui, rows}) => ui.write(approvePlan(names(rows), 'typed')),
+    run: ({ui, rows}) => decide(ui, approvePlan(names(rows), 'typed'), rows),
   },
   {
     keys: ['x'],
@@ -29,7 +41,7 @@ const keys: KeyBinding<CsrRow>[] = [
     hint: 'deny',
     writes: true,
     whyNot: notPending,
-    run: ({ui, rows}) => ui.write(denyPlan(names(rows))),
+    run: ({ui, rows}) => decide(ui, denyPlan(names(rows)), rows),
   },
   {
     keys: ['A'],
@@ -45,7 +57,7 @@ const keys: KeyBinding<CsrRow>[] = [
     writes: true,
     whyNot: notPending,
     run: ({ui, rows}) =>
-      ui.prompt({label: 'reason', onSubmit: reason => ui.write(denyPlan(names(rows), reason || undefined))}),
+      ui.prompt({label: 'reason', onSubmit: reason => decide(ui, denyPlan(names(rows), reason || undefined), rows)}),
   },
   {
     keys: ['u'],

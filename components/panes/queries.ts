@@ -7,6 +7,7 @@ import {mapQuery, type Query} from '../../src/core/query.ts';
 import {answer, hasLog, whyNoWrites} from '../../src/core/session.ts';
 import type {State} from '../../src/core/state.ts';
 import {sliceOf} from '../../src/core/state.ts';
+import type {DoerItem} from '../../src/domain/activity/schema.ts';
 import {unusedListing} from '../../src/domain/activity/unused.ts';
 import {filterFor, whoDid} from '../../src/domain/activity/who-did.ts';
 import {timelineListing} from '../../src/domain/changes/timeline.ts';
@@ -19,7 +20,7 @@ import {offboardPlan} from '../../src/domain/people/offboard.ts';
 import {findSubject} from '../../src/domain/rbac/find-subject.ts';
 import {principals} from '../../src/domain/rbac/grants.ts';
 import {VERBS} from '../../src/domain/rbac/question.ts';
-import {shortText} from '../../src/domain/rbac/subjects.ts';
+import {canonical, shortText, user} from '../../src/domain/rbac/subjects.ts';
 import {BUILT_IN_TYPES} from '../../src/kube/baselines.ts';
 import {maskCredentials, maskForeignCredentials} from '../../src/kube/credentials-in-text.ts';
 import {dim} from '../../src/text/line.ts';
@@ -28,7 +29,15 @@ import {perObject} from '../../src/util/collections.ts';
 import {Failure} from '../../src/util/failure.ts';
 import {likeliest} from '../state/dialog.ts';
 import type {ListScreen, Ui} from '../state/screen.ts';
-import {completeRequest, explain, rightsScreen, SUBJECT_KEYS, showWhoCan, typedRequest} from './access-screens.ts';
+import {
+  accessKeys,
+  completeRequest,
+  explain,
+  rightsScreen,
+  SUBJECT_KEYS,
+  showWhoCan,
+  typedRequest,
+} from './access-screens.ts';
 import {graphOfEnd} from './bindings.ts';
 import {activityScreen, traceScreen} from './incident.ts';
 import {completeLoan, grant, grantsScreen} from './people.ts';
@@ -96,7 +105,8 @@ async function showWhoDid(ui: Ui, given: string): Promise<void> {
   const listing = whoDid(typed);
   const found = await ui.wait('Reading the log', answer(log, listing)).finally(log.close);
   // The session's own log has the same gaps.
-  if (found) ui.open({title: `who-did ${text}`, listing: {...listing, run: () => found.value}});
+  const keys = accessKeys<DoerItem>({subject: row => canonical(user(row.user))});
+  if (found) ui.open({title: `who-did ${text}`, listing: {...listing, run: () => found.value}, keys});
 }
 
 const ALL = '(all)';

@@ -1,5 +1,6 @@
 import {succeeded} from '../../src/core/plan.ts';
 import {answer} from '../../src/core/session.ts';
+import {itemsOf} from '../../src/core/state.ts';
 import {awaitJoinCommand, createTokenPlan, drawToken, tokenSettings} from '../../src/domain/tokens/create.ts';
 import {historyOf} from '../../src/domain/tokens/history.ts';
 import {type TokenRow, tokensListing} from '../../src/domain/tokens/listing.ts';
@@ -11,11 +12,15 @@ import {bullets} from '../../src/text/blocks.ts';
 import {bold, dim, warn} from '../../src/text/line.ts';
 import {type KeyContext, type ListScreen, needsRow, type Pane, type Ui} from '../state/screen.ts';
 import {csrScreen} from './csrs.ts';
-import {traceKey} from './incident.ts';
+import {traceKey, traceScreen} from './incident.ts';
 import {showJoin} from './join.ts';
 
 async function revoke({ui, rows}: KeyContext<TokenRow>): Promise<void> {
   const outcomes = await ui.write(revokePlan(rows.map(({token}) => keyOf(token))));
+  const [id, ...others] = rows.map(({token}) => idOf(token));
+  const boughtAny = itemsOf(ui.session.state().csrs).some(csr => csr.certificate && tokenIdOfUser(csr.username) === id);
+  // Its row is gone now, and with it the key that leads to what survives.
+  if (id && others.length === 0 && boughtAny && outcomes.some(succeeded)) ui.open(traceScreen({is: 'token', name: id}));
   const secondLook = secondLookPlan(outcomes, ui.session.state());
   if (!secondLook) return;
   ui.later(CACHED_ACCESS, async () => {

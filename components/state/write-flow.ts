@@ -5,7 +5,7 @@ import {type Outcome, type Plan, succeeded} from '../../src/core/plan.ts';
 import type {Query} from '../../src/core/query.ts';
 import type {Session} from '../../src/core/session.ts';
 import {atMost, bullets, section} from '../../src/text/blocks.ts';
-import {bad, bold, type Line} from '../../src/text/line.ts';
+import {bad, bold, dim, type Line} from '../../src/text/line.ts';
 import {afterwardsLines, outcomeLine, planLines, wayBack} from '../../src/text/plan.ts';
 import type {Dialog} from './dialog.ts';
 import type {Ui} from './screen.ts';
@@ -13,14 +13,20 @@ import type {Ui} from './screen.ts';
 function summary(plan: Plan, outcomes: Outcome[], session: Session): Line[] {
   const failures = outcomes.filter(outcome => !succeeded(outcome));
   const done = outcomes.length - failures.length;
+  const back = wayBack(outcomes, session);
   return [
     ...(outcomes.length > 1
-      ? [[bold(`${plan.title}: ${done} of ${outcomes.length} done`, failures.length > 0 ? 'bad' : 'good')]]
+      ? [
+          [
+            bold(`${plan.title}: ${done} of ${outcomes.length} done`, failures.length > 0 ? 'bad' : 'good'),
+            dim(back.length > 0 ? '; the way back is at the end' : ''),
+          ],
+        ]
       : []),
     ...atMost(failures.map(outcomeLine), 20),
     ...atMost(outcomes.filter(succeeded).map(outcomeLine), 3),
     ...(done > 0 ? afterwardsLines(plan, session) : []),
-    ...section('The way back', wayBack(outcomes, session)),
+    ...section('The way back', back),
   ];
 }
 

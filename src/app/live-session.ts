@@ -9,6 +9,7 @@ import {dryRun, redactedObject} from '../sources/live/objects.ts';
 import {reviewAccess} from '../sources/live/reviews.ts';
 import {tryLogin} from '../sources/probes/identity.ts';
 import {tryToken} from '../sources/probes/join.ts';
+import {kubectlFlagsFor} from '../text/commands.ts';
 import {Failure} from '../util/failure.ts';
 
 export type SessionOptions = ConnectOptions & ClientOptions & LiveOptions;
@@ -30,7 +31,6 @@ function whyOutOfDate(state: State, {steps}: Plan): string | undefined {
 export function liveSession(options: SessionOptions): Session {
   const connection = resolveConnection(options);
   const client = createClient(connection, options);
-  const flag = (name: string, value?: string): string[] => (value ? [`--${name}=${value}`] : []);
   const session: Session = {
     ...liveSource(client, {...options, rightsToCheck}),
     origin: 'cluster',
@@ -39,12 +39,10 @@ export function liveSession(options: SessionOptions): Session {
     readOnly: options.readOnly ?? false,
     defaultNamespace: connection.namespace,
     assumptions: [],
-    kubectlFlags: [
-      ...flag('kubeconfig', options.kubeconfig),
-      ...flag('context', connection.context === 'in-cluster' ? undefined : connection.context),
-      ...flag('as', options.as),
-      ...(options.asGroups ?? []).flatMap(group => flag('as-group', group)),
-    ],
+    kubectlFlags: kubectlFlagsFor({
+      ...options,
+      context: connection.context === 'in-cluster' ? undefined : connection.context,
+    }),
     server: {
       review: (identity, request) => reviewAccess(client, request, identity),
       object: at => redactedObject(client, at),

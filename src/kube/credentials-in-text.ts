@@ -1,4 +1,4 @@
-import {HIDDEN, maskTokens} from './token-format.ts';
+import {HIDDEN, maskTokens, TOKEN_ID_PATTERN} from './token-format.ts';
 
 /** The first group of each, if any, is what stays. */
 const CREDENTIALS = [
@@ -6,12 +6,15 @@ const CREDENTIALS = [
   // A JWT, or the start of one, plain or in a Secret's base64; and base64 of PEM.
   /(?<![\w-])(?:eyJ[\w-]{10,}(?:\.[\w-]*){0,4}|(?:ZXlK|LS0tLS1CRUdJTi)[\w+/=]{16,})/g,
   // k3s: the CA's hash is public, and so is a bootstrap token's id.
-  /(K10[\da-f]{64}::(?:[a-z]+:|[a-z\d]{6}\.))[^\s"']+/g,
+  new RegExp(String.raw`(K10[\da-f]{64}::(?:[a-z]+:|${TOKEN_ID_PATTERN}\.))[^\s"']+`, 'g'),
   // EKS, OpenShift, Google and Rancher.
   /\b(k8s-aws-v1\.|sha256~|ya29\.|(?:kubeconfig-u[\w-]{1,40}|token-\w{5}):(?=\w{40}))[\w.~-]{16,}/g,
   /\b((?:Bearer|Basic) )(?=[\w.~+/=-]{0,64}\d)[\w.~+/=-]{12,}/g,
   /(:\/\/[^\s/:@]{1,64}:)[^\s/@]{1,256}(?=@)/g,
-  /((?:--(?:[a-z-]{0,20}token|password|certificate-key)[= ]|\b(?:K3S|RKE2)_TOKEN=|\b(?:password|client[-_]secret|(?:id|refresh|access)[-_]token|token-secret|^ *token)\\?["']?[:=] ?)\\?["']?)(?![a-z\d]{6}\b|K10[\da-f]{64}::)[\w.~+/=:-]{8,}/gm,
+  new RegExp(
+    String.raw`((?:--(?:[a-z-]{0,20}token|password|certificate-key)[= ]|\b(?:K3S|RKE2)_TOKEN=|\b(?:password|client[-_]secret|(?:id|refresh|access)[-_]token|token-secret|^ *token)\\?["']?[:=] ?)\\?["']?)(?!${TOKEN_ID_PATTERN}\b|K10[\da-f]{64}::)[\w.~+/=:-]{8,}`,
+    'gm',
+  ),
 ];
 
 /** Hides credentials other than bootstrap tokens, which some commands take. */

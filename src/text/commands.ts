@@ -9,3 +9,16 @@ export function aimedAt(flags: readonly string[], fix: string): string {
     / -- |\||<</.test(rest) ? `${lead}${program} ${aim} ${rest}` : `${lead}${program} ${rest} ${aim}`,
   );
 }
+
+type Aim = {kubeconfig?: string; context?: string; as?: string; asGroups?: string[]};
+
+/** The flags that point kubectl at the same cluster as the same user. */
+export function kubectlFlagsFor({kubeconfig, context, as, asGroups = []}: Aim): string[] {
+  const flag = (name: string, value?: string): string[] => (value ? [`--${name}=${value}`] : []);
+  return [
+    ...flag('kubeconfig', kubeconfig),
+    ...flag('context', context),
+    ...flag('as', as),
+    ...asGroups.flatMap(group => flag('as-group', group)),
+  ];
+}

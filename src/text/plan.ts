@@ -49,12 +49,18 @@ const MARKS: Record<Outcome['is'], Span> = {
   skipped: dim('- skipped'),
 };
 
-export const outcomeLine = ({step, is, detail}: Outcome): Line => [MARKS[is], `: ${step.says}: ${detail}`];
+const hasWayBack = ({step, saved}: Outcome): boolean => saved !== undefined && step.op !== 'recreate';
+
+/** The way back names the saved file, which is long. */
+export const outcomeLine = (outcome: Outcome): Line => {
+  const {step, is, detail, saved} = outcome;
+  return [MARKS[is], `: ${step.says}: ${hasWayBack(outcome) ? detail.replace(` (saved in ${saved})`, '') : detail}`];
+};
 
 /** The commands that bring back what was saved. */
 export const wayBack = (outcomes: readonly Outcome[], {kubectlFlags}: Session): Line[] =>
-  outcomes.flatMap(({step, saved}) =>
-    saved && step.op !== 'recreate'
-      ? [[kubectl([...kubectlFlags, step.op === 'delete' ? 'create' : 'replace', '-f', saved])]]
-      : [],
-  );
+  outcomes
+    .filter(hasWayBack)
+    .map(({step, saved = ''}) => [
+      kubectl([...kubectlFlags, step.op === 'delete' ? 'create' : 'replace', '-f', saved]),
+    ]);

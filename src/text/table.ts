@@ -5,6 +5,8 @@ const GAP = 2;
 const ELASTIC_MINIMUM = 20;
 /** On a screen, these do not repeat the name in the column before. */
 const NAMES = /^(NAME|BINDING|ROLE)$/;
+/** The first column says what a row is about, so the others give way first, down to this. */
+const GIVES_WAY_TO = 14;
 const SAME = dim('(same)');
 
 export type TableOptions = {
@@ -44,6 +46,7 @@ function fitted(columns: Column<never>[], natural: number[], room: number): numb
     }
   };
   trim(floorOf);
+  trim(at => (at === 0 ? Math.floor(room / 3) : GIVES_WAY_TO));
   trim(() => 3);
   return widths;
 }
@@ -58,6 +61,7 @@ export function table<R>(all: Column<R>[], rows: readonly R[], now: number, opti
     options.sorted?.title !== title ? '' : options.sorted.descending ? '↓' : '↑';
   const withoutRepeats = (cell: Span | string, at: number, row: (Span | string)[]): Span | string =>
     NAMES.test(columns[at]?.title ?? '') &&
+    columns[at - 1]?.title !== 'NAMESPACE' &&
     textOf(cell).length > SAME.text.length &&
     textOf(cell) === textOf(row[at - 1] ?? '')
       ? SAME

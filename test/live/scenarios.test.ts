@@ -169,9 +169,9 @@ describe('at 80x24', () => {
     await cluster.eventually(async () => {
       const [binding] = await cluster.create(clusterRoleBinding(`blink-${++made}`, 'cluster-admin', 'User/eve'));
       await cluster.remove(binding);
-      expect(driver.screen()).toMatch(/C \d+ changes?: critical User\/eve gained everything/);
+      expect(driver.screen()).toMatch(/C \d+ changes?: critical User\/eve gained ClusterRole\/cluster-admin/);
     });
     await driver.press('C');
-    await driver.see(/low User\/eve lost everything.*critical User\/eve gained/);
+    await driver.see(/low User\/eve lost ClusterRole\/cluster-admin.*critical User\/eve gained/);
   });
 });

@@ -43,6 +43,16 @@ describe('the UI on a real cluster', () => {
     await driver.see(/incomplete \(forbidden\).*forbidden: you may not list/);
   });
 
+  it('moves on to the next waiting request after a decision', async () => {
+    for (const name of ['queue-1', 'queue-2', 'queue-3']) await cluster.create(await request(name, 'reporter'));
+    const driver = openUi(cluster.session(), {pane: 'csrs', filter: 'queue-'});
+    await driver.seeSelected(/queue-\d +pending/);
+    const [first] = driver.selected().match(/queue-\d/);
+    await driver.press('x', 'y');
+    await driver.see(new RegExp(`${first} denied`));
+    await driver.seeSelected(/queue-\d +pending/);
+  });
+
   it("revokes an account's long-lived token", async () => {
     const token = accountToken('default/robot-token', 'robot');
     await cluster.create(account('default/robot'), token);

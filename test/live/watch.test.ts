@@ -38,7 +38,7 @@ test('a grant that is gone at once is told, with its role, binding and writer', 
       object: {name: 'blink'},
       role: {name: 'cluster-admin'},
       manager: 'gatehouse',
-      message: expect.stringMatching(/^User\/eve gained everything/),
+      message: expect.stringMatching(/^User\/eve gained ClusterRole\/cluster-admin cluster-wide: everything/),
     },
     {change: 'removed', severity: 'low', what: 'lost'},
   ]);
@@ -138,6 +138,26 @@ describe('several clusters', () => {
     expect([...new Set(json.items.map(({context}) => context))]).toEqual(['one', 'two']);
     expect(json.incomplete).toMatchObject([{context: 'gone'}]);
     expect(line === 'join' ? [1, 3] : [3]).toContain(code);
+  });
+
+  test('watch tells a change for each, and goes on without the one that is gone', async () => {
+    const {events, sees, child, ended} = await watching('--all-contexts', '--kubeconfig', fleet().env.KUBECONFIG);
+    // It has said that it watches one of them, and the other may begin a moment later.
+    let made = 0;
+    await eventually(async () => {
+      await cluster.create(make.clusterRoleBinding(`fleet-${++made}`, 'view', `User/fleet-${made}`));
+      expect(new Set(events.map(({context}) => context))).toEqual(new Set(['one', 'two']));
+    });
+    await sees({context: 'two', what: 'gained'});
+    child.kill('SIGTERM');
+    expect(await ended).toBe(3);
+  });
+
+  test('explain aims its fix at the cluster that it could not reach', async () => {
+    const file = fleet().env.KUBECONFIG;
+    const error = 'pods is forbidden: User "ann" cannot list resource "pods" in API group "" in the namespace "shop"';
+    const {stdout} = await cluster.gatehouse(`explain - --kubeconfig ${file} --context gone`, {stdin: error});
+    expect(stdout).toContain(`--kubeconfig=${file} --context=gone`);
   });
 
   test('a table gains a column, and a write refuses', async () => {

@@ -175,7 +175,7 @@ describe('access', () => {
     await driver.press('C');
     await driver.see('No change in access');
     session.remove({kind: 'RoleBinding', namespace: 'shop', name: 'web-reads'});
-    await driver.see('sa/shop/web lost get secrets in shop');
+    await driver.see('sa/shop/web lost Role/shop/reader in shop: get secrets');
   });
 
   it('keeps nothing of the old cluster after a context switch', async () => {

@@ -35,14 +35,18 @@ function relation({request: asked}: Question, {request}: Tally): 'direct' | 'ind
   return sameVerb && !(onCollection && asked.name) ? 'direct' : comesToIt ? 'indirect' : undefined;
 }
 
+const shortName = (user: string): string => user.replace(/^system:serviceaccount:([^:]+):([^:]+)$/, 'sa/$1/$2');
+
 const format: RowFormat<DoerItem> = {
-  id: ({user}) => user,
+  id: ({user, verbs, count}) => `${user} ${verbs} ${count}`,
   columns: [
     {
       title: 'USER',
       priority: 1,
       cell: ({user, impersonatedBy}) =>
-        impersonatedBy.length > 0 ? warn(`${user} (really ${some(impersonatedBy, 1)})`) : user,
+        impersonatedBy.length > 0
+          ? warn(`${shortName(user)} (really ${some(impersonatedBy.map(shortName), 1)})`)
+          : shortName(user),
     },
     ...COUNT_COLUMNS,
     {title: 'FROM', priority: 1, elastic: true, cell: ({sources}) => some(sources, 2)},
@@ -62,7 +66,7 @@ const format: RowFormat<DoerItem> = {
       credentials: credentials.join(', '),
       refused: denied > 0 ? bad(String(denied)) : undefined,
     }),
-  search: ({user}) => user,
+  search: ({user}) => `${user} ${shortName(user)}`,
 };
 
 /** The log has been narrowed by `filterFor` already. */

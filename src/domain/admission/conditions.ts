@@ -3,7 +3,6 @@
 import {Environment} from '@marcbachmann/cel-js';
 import type {MatchCondition} from '../../kube/objects.ts';
 import {HIDDEN} from '../../kube/token-format.ts';
-import {isPlain} from '../../text/safe.ts';
 import {lazy, perObject, sortBy} from '../../util/collections.ts';
 import {messageOf} from '../../util/failure.ts';
 import {allOf, type Fit} from './match.ts';
@@ -60,7 +59,7 @@ const STRINGS = /'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"/g;
 
 /** Text beyond printable ASCII reads as unknown. */
 function asciiOnly<T>(value: T): T {
-  if (typeof value === 'string') return isPlain(value) ? value : unknown('text');
+  if (typeof value === 'string') return /^[ -~]*$/.test(value) ? value : unknown('text');
   if (typeof value !== 'object' || value === null) return value;
   return new Proxy(value, {
     get: (target, key) => asciiOnly(Reflect.get(target, key)),

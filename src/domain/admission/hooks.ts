@@ -135,11 +135,21 @@ export function targetOf(hook: Hook): string {
   return service ? `${service.namespace}/${service.name}:${service.port}${service.path}` : url;
 }
 
+const WILDCARDS: Record<string, string> = {'*': 'every resource', '*/*': 'every resource and subresource'};
+
+/** `diff` compares these texts, so a name must not pass for one of the words. */
+const exact = (name: string): string => (/^[\w*./-]+$/.test(name) && name !== 'core' ? name : JSON.stringify(name));
+
 export const rulesText = ({rules}: Match): string[] =>
-  rules.map(
-    ({operations, apiGroups, apiVersions, resources, scope}) =>
-      `${operations.join(',')} ${resources.join(',')} [${apiGroups.map(group => group || 'core').join(',')}/${apiVersions.join(',')}]${scope === '*' ? '' : ` ${scope}`}`,
-  );
+  rules.map(({operations, apiGroups, apiVersions, resources, scope}) => {
+    const doing = operations.includes('*') ? 'anything on' : operations.join(',');
+    const groups = apiGroups.includes('*')
+      ? 'any group'
+      : apiGroups.map(group => (group ? exact(group) : 'core')).join(',');
+    const versions = apiVersions.includes('*') ? '' : `/${apiVersions.join(',')}`;
+    const types = resources.map(type => (Object.hasOwn(WILDCARDS, type) ? WILDCARDS[type] : exact(type))).join(',');
+    return `${doing} ${types} [${groups}${versions}]${scope === '*' ? '' : ` ${scope}`}`;
+  });
 
 export const metricsText = ({calls, rejections, failedCalls, failedOpen, seconds}: HookMetrics): string =>
   `${count(calls, 'call')}, ${rejections} rejected, ${failedCalls} failed, ${failedOpen} failed open, ${Math.round((1000 * seconds) / Math.max(1, calls))} ms each (one API server's counters, since its start)`;

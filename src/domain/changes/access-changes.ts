@@ -3,16 +3,16 @@
 import {type Severity, severityRank} from '../../core/finding.ts';
 import type {State} from '../../core/state.ts';
 import type {AccessRequest} from '../../kube/access.ts';
-import type {PolicyRule, Subject} from '../../kube/objects.ts';
+import type {Subject} from '../../kube/objects.ts';
 import {refOf} from '../../kube/ref.ts';
 import {some} from '../../text/words.ts';
-import {groupBy, sortBy, unique} from '../../util/collections.ts';
+import {groupBy, remembering, sortBy, unique} from '../../util/collections.ts';
 import type {Work} from '../../util/work.ts';
 import type {Chain} from '../escalation/moves.ts';
 import {chainSummary, isDirect} from '../escalation/paths.ts';
 import {type Search, searching} from '../escalation/search.ts';
 import {liveAtomsOf, ruleCovers, ruleFor, targetText} from '../rbac/atoms.ts';
-import {type Danger, dangersIn, severityOf} from '../rbac/dangers.ts';
+import {dangersIn, severityOf} from '../rbac/dangers.ts';
 import {exposuresOf} from '../rbac/exposure.ts';
 import {type Bound, boundTo, boundToIdentity, principals, type RbacKind, scopePhrase} from '../rbac/grants.ts';
 import {rulesSignature} from '../rbac/shared-rules.ts';
@@ -53,16 +53,11 @@ function onlyIn(
   };
 }
 
-const MOST_JUDGED = 5000;
 /** The same few rules come up in change after change. */
-const judged = new Map<string, Danger | undefined>();
-
-function worstDanger(rule: PolicyRule, namespace: string | undefined): Danger | undefined {
-  const key = `${Boolean(namespace)} ${JSON.stringify(rule)}`;
-  if (judged.size > MOST_JUDGED) judged.clear();
-  if (!judged.has(key)) judged.set(key, dangersIn([rule], Boolean(namespace))[0]);
-  return judged.get(key);
-}
+const worstDangerIn = remembering((asked: string) => {
+  const [rule, inNamespace] = JSON.parse(asked);
+  return dangersIn([rule], inNamespace).slice(0, 1);
+});
 
 function rightsChange(
   change: 'gained' | 'lost',
@@ -73,12 +68,12 @@ function rightsChange(
   const merged = [...groupBy(atoms, atom => `${atom.namespace} ${targetText(atom)}`).values()].map(same => {
     const atom = same[0] as AccessRequest;
     const rule = ruleFor(atom, unique(same.map(({verb}) => verb)));
-    const danger = worstDanger(rule, atom.namespace);
+    const [danger] = worstDangerIn(JSON.stringify([rule, Boolean(atom.namespace)]));
     const severity: Severity = danger ? severityOf(danger, atom.namespace) : 'low';
     const what = targetText(atom);
     return {
       right: {...rule, namespace: atom.namespace ?? null},
-      text: `${danger?.id === 'cluster-admin' ? 'everything' : `${rule.verbs.join(',')} ${what}`} ${scopePhrase(atom.namespace)}`,
+      text: `${danger?.id === 'cluster-admin' ? 'everything' : `${rule.verbs.includes('*') ? 'anything on' : rule.verbs.join(',')} ${what}`} ${scopePhrase(atom.namespace)}`,
       danger,
       severity,
     };

@@ -127,7 +127,7 @@ export function hookChanges(before: State<DiffKind>, after: State<DiffKind>): Ch
         'webhook-added',
         hook.phase === 'mutating' ? 'high' : 'medium',
         hook.ref,
-        `${hook.name} is new: ${rulesText(hook.match).join('; ')} → ${targetOf(hook)}`,
+        `new ${hook.ref.kind.endsWith('Configuration') ? 'webhook' : 'policy'} ${hook.name}: ${rulesText(hook.match).join('; ')} → ${targetOf(hook)}`,
       );
     const differences = Object.entries(behaviourOf(hook)).flatMap(([field, value]) =>
       when(behaviourOf(old)[field] !== value, `${field}: ${behaviourOf(old)[field] || 'none'} → ${value || 'none'}`),

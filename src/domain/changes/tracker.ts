@@ -13,7 +13,7 @@ import {each, type Work} from '../../util/work.ts';
 import {HOOK_KINDS} from '../admission/hooks.ts';
 import {judgeIn} from '../csr/judge.ts';
 import {stateOf} from '../csr/status.ts';
-import {RBAC_KINDS, roleRefOf} from '../rbac/grants.ts';
+import {RBAC_KINDS, roleRefOf, scopePhrase} from '../rbac/grants.ts';
 import {shortText} from '../rbac/subjects.ts';
 import {rightsChanges} from './access-changes.ts';
 import type {Found} from './consequences.ts';
@@ -83,7 +83,8 @@ export class Tracker {
       const told = changes.map(({change: what, severity, details, bindings = []}): Found => {
         const item = (what === 'lost' ? items[0] : items.at(-1)) as Role | Binding;
         const role = isBinding(item) ? roleRefOf(item) : object;
-        const message = `${shortText(subject)} ${what} ${some(details, 2)}: ${refText(role)}, through ${some(unique(bindings.map(refText)), 2)}`;
+        const held = isBinding(item) ? refText(role) : `rights of ${refText(role)}`;
+        const message = `${shortText(subject)} ${what} ${held} ${some(unique(bindings.map(({namespace}) => scopePhrase(namespace))), 2)}: ${some(details, 2)}, through ${some(unique(bindings.map(refText)), 2)}`;
         return {what, severity, object, message, subject, role, bindings};
       });
       return changes.length > 0

@@ -25,6 +25,7 @@ export type Evidence = {state: State<JudgingKind>; now: number; search(): Search
 
 const NODE_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 const OPENSHIFT_BOOTSTRAPPER = 'system:serviceaccount:openshift-machine-config-operator:node-bootstrapper';
+const FOR_ADMIN = 'cluster-admin';
 const ADMIN_GROUPS = [MASTERS, 'kubeadm:cluster-admins'];
 
 export const identityIn = ({commonName, organizations}: Decoded): Identity => ({
@@ -39,21 +40,32 @@ export function judgePowers(csr: Csr, request: Decoded, {state, search}: Evidenc
   const binding = allowingBinding(state, identity, EVERYTHING);
   const adminGroup = organizations.find(name => ADMIN_GROUPS.includes(name));
   if (adminGroup)
-    return [dangerous(`O=${adminGroup} would make it cluster-admin, with a certificate that cannot be revoked`)];
+    return [
+      dangerous(`O=${adminGroup} would make it cluster-admin, with a certificate that cannot be revoked`, FOR_ADMIN),
+    ];
   if (binding)
     return [
-      dangerous(`it would be cluster-admin, through ${refText(binding)}, with a certificate that cannot be revoked`),
+      dangerous(
+        `it would be cluster-admin, through ${refText(binding)}, with a certificate that cannot be revoked`,
+        FOR_ADMIN,
+      ),
     ];
   if (isControlPlane(canonical(user(commonName))))
-    return [dangerous(`CN=${commonName} is an identity of the control plane`)];
+    return [dangerous(`CN=${commonName} is an identity of the control plane`, "the control plane's identity")];
   if (!asKubelet && organizations.includes(NODES))
-    return [dangerous("O=system:nodes would make it a node, by a signer that has none of the kubelet signer's checks")];
+    return [
+      dangerous(
+        "O=system:nodes would make it a node, by a signer that has none of the kubelet signer's checks",
+        "a node's identity",
+      ),
+    ];
   // What every node can reach is no fault of this request. Only a grant to this very name is.
   const ordinaryNode = asKubelet && (!nodeNameOf(commonName) || boundTo(state, user(commonName)).length === 0);
   const chain = ordinaryNode
     ? undefined
     : search().chainOfIdentity(asKubelet ? {user: commonName, groups: [AUTHENTICATED]} : identity);
-  if (chain) return [dangerous(`it would have a path to cluster-admin: ${chainSummary(chain)}`)];
+  if (chain)
+    return [dangerous(`it would have a path to cluster-admin: ${chainSummary(chain)}`, 'a path to cluster-admin')];
   return when(
     lacks(state, ordinaryNode ? NODE_CLIENT_KINDS : PATH_KINDS),
     review('RBAC could not be read in full, so what this certificate could do is unknown'),

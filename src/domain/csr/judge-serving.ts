@@ -76,7 +76,10 @@ function judgeAddress(written: string, name: string, state: State<ServingKind | 
   const san = canonicalAddress(written);
   const node = state.nodes.items.get(name);
   const isOwn = node?.addresses.some(address => canonicalAddress(address) === san);
-  const posesAsServer = dangerous(`SAN ${written} is the API server's: its holder could pose as the API server`);
+  const posesAsServer = dangerous(
+    `SAN ${written} is the API server's: its holder could pose as the API server`,
+    "the API server's name",
+  );
   if (service.some(address => covers(san, address)) || /^(kubernetes|\*)\.default\.svc\./.test(san))
     return [posesAsServer];
   const mayBeServer = isOwn && node?.controlPlane && (isIP(san) || san === name);
@@ -86,7 +89,13 @@ function judgeAddress(written: string, name: string, state: State<ServingKind | 
     : owners.get(san);
   // A node's name is its own, whoever else reports it as an address.
   const other = node && san === name ? undefined : claimants?.find(owner => owner.name !== name);
-  if (other) return [dangerous(`SAN ${written} belongs to node ${other.name}: its holder could pose as that kubelet`)];
+  if (other)
+    return [
+      dangerous(
+        `SAN ${written} belongs to node ${other.name}: its holder could pose as that kubelet`,
+        "another node's address",
+      ),
+    ];
   if (san.includes('*') || /\.svc(\.cluster\.local)?$/.test(san))
     return [review(`SAN ${written} is a wildcard or a Service's name, which no kubelet needs`)];
   if (!node || san === name) return [];
@@ -106,7 +115,10 @@ export function judgeServing(
   const reasons = [
     ...when(
       csr.username !== request.commonName || !name,
-      dangerous(`${csr.username} asks for the serving certificate of ${request.commonName}, and is not that node`),
+      dangerous(
+        `${csr.username} asks for the serving certificate of ${request.commonName}, and is not that node`,
+        "a node's identity",
+      ),
     ),
     ...(csr.username === request.commonName ? judgeMembership(csr) : []),
     ...flatMap(request.sans, ({value}) => judgeAddress(value, name, state)),

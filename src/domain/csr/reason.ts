@@ -1,12 +1,13 @@
 export const VERDICTS = ['dangerous', 'review', 'safe'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-/** The worst reason is the verdict, and a request with no reason to be safe is not. */
-export type Reason = {weight: Verdict; text: string; takeover?: true};
+/** The worst reason is the verdict, and a request with no reason to be safe is not. `gist` is for a narrow row. */
+export type Reason = {weight: Verdict; text: string; takeover?: true; gist?: string};
 
 const weighing =
   (weight: Verdict) =>
-  (text: string): Reason => ({weight, text});
+  (text: string, gist?: string): Reason =>
+    gist ? {weight, text, gist} : {weight, text};
 
 export const dangerous = weighing('dangerous');
 export const review = weighing('review');

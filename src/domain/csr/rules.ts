@@ -46,7 +46,7 @@ export const CSR_RULES: Rule[] = [
         ({csr, reasons}): Finding => ({
           severity: stateOf(csr) === 'pending' ? 'high' : 'critical',
           object: ref(csr),
-          message: `${stateOf(csr)} CSR: ${reasons[0]?.text}`,
+          message: `${stateOf(csr)} CSR ${csr.name}${reasons[0]?.gist ? ` asks for ${reasons[0].gist}` : ''}: ${reasons[0]?.text}`,
           evidence: [`requested by ${csr.username}`, ...reasons.slice(1).map(({text}) => text)],
           fix:
             stateOf(csr) === 'pending'

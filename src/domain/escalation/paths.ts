@@ -25,25 +25,38 @@ export type PathRow = {subject: Subject; chain: Chain; missing: boolean};
 export const isDirect = ({steps}: Chain): boolean =>
   steps.length === 1 && ['wildcard', 'system-masters'].includes(steps[0]?.technique ?? '');
 
-export const chainSummary = ({steps}: Chain): string =>
-  steps.map(({permission, becomes}) => `${permission} → ${becomes}`).join('; ');
+const inWords = ({technique, permission}: PathStep): string =>
+  technique === 'wildcard' ? 'do anything cluster-wide' : permission;
 
-const stepTree = ({permission, bindings, memberOf, through, becomes, caveat, proof}: PathStep, at: number): Tree => ({
-  line: [
-    `${at + 1}. ${permission} → `,
-    becomes === 'cluster-admin' ? bad(becomes) : bold(becomes),
-    ...when(proof === 'inferred', dim(' (inferred)')),
-  ],
-  notes: [
-    ...when(bindings.length > 0, [
-      dim('given by '),
-      accent(bindings.map(refText).join(' + ')),
-      ...when(memberOf, dim(` as ${memberOf}`)),
-    ]),
-    ...when(through, [dim(`through ${through}`)]),
-    ...when(caveat, [warn(`but ${caveat}`)]),
-  ],
-});
+/** Being cluster-admin at its end needs no step of its own. */
+export function chainSummary({steps}: Chain): string {
+  const last = steps.at(-1);
+  const endsAsAdmin = steps.length > 1 && last?.technique === 'wildcard';
+  const told = (endsAsAdmin ? steps.slice(0, -1) : steps).map(
+    step => `${inWords(step)} → ${step.becomes.replace(/^ServiceAccount\//, 'sa/')}`,
+  );
+  return `${told.join('; ')}${endsAsAdmin ? ', who is cluster-admin' : ''}`;
+}
+
+function stepTree(step: PathStep, at: number): Tree {
+  const {bindings, memberOf, through, becomes, caveat, proof} = step;
+  return {
+    line: [
+      `${at + 1}. ${inWords(step)} → `,
+      becomes === 'cluster-admin' ? bad(becomes) : bold(becomes),
+      ...when(proof === 'inferred', dim(' (inferred)')),
+    ],
+    notes: [
+      ...when(bindings.length > 0, [
+        dim('given by '),
+        accent(bindings.map(refText).join(' + ')),
+        ...when(memberOf, dim(` as ${memberOf}`)),
+      ]),
+      ...when(through, [dim(`through ${through}`)]),
+      ...when(caveat, [warn(`but ${caveat}`)]),
+    ],
+  };
+}
 
 export const stepLines = (steps: readonly PathStep[]): Line[] =>
   treeLines({line: [], children: steps.map(stepTree)}).slice(1);
@@ -182,7 +195,9 @@ export const pathsListing = ({subject, defaults}: {subject?: Subject; defaults?:
             dim('Manifests show no nodes, running pods or generated token Secrets, so a cluster may have more chains.'),
           ]),
           ...when(shown.length < found.length, [
-            dim(`${count(found.length - shown.length, 'chain')} of Kubernetes' own controllers folded away (--all).`),
+            dim(
+              `${count(found.length - shown.length, 'chain')} of Kubernetes' own controllers are left out; paths --all lists them.`,
+            ),
           ]),
         ],
         extra: {notJudged, bestCut: cut ? {binding: refOf(cut.binding), cuts: cut.cuts} : null},

@@ -27,7 +27,7 @@ const isCredential = ({kind}: Link): boolean =>
 
 function statusOf(link: Link) {
   if (link.works === null) return warn('unknown');
-  if (link.request) return link.works ? bad('waiting') : dim(link.request.stored ? 'decided' : 'gone');
+  if (link.request) return link.works ? bad('waiting') : dim(link.request.stored ? link.request.state : 'gone');
   return link.works ? bad(isCredential(link) ? 'works' : 'exists') : good(isCredential(link) ? 'ended' : 'gone');
 }
 

@@ -125,11 +125,15 @@ function objectsIn(document: YamlDocument, input: InputFile, namespace: string, 
 
 /** Only once patches are merged, since a patch leaves most fields out. */
 function checkWhole({manifest, file, line}: Located): void {
-  try {
-    for (const kind of kindsHolding(manifest)) specOf(kind).project(manifest as never);
-  } catch {
-    const problem = manifest.kind.endsWith('RoleBinding') ? 'roleRef is missing' : 'a field has the wrong form';
+  const refuse = (problem: string): never => {
     throw new Failure(`${file}:${line}: ${manifest.kind}: ${problem}; check it with kubectl apply --dry-run=server`);
+  };
+  const kinds = kindsHolding(manifest);
+  if (kinds.length > 0 && manifest.kind.endsWith('RoleBinding') && !manifest.roleRef) refuse('roleRef is missing');
+  try {
+    for (const kind of kinds) specOf(kind).project(manifest as never);
+  } catch {
+    refuse('a field has the wrong form');
   }
 }
 
