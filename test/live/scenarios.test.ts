@@ -42,6 +42,7 @@ describe('at 80x24', () => {
     await driver.press('r', 'y');
     await driver.see(/the Secret is gone.*join-worker-99.*denied.*system:node:worker-2.*survives/);
     expect(driver.keys).toBeLessThanOrEqual(MOST_KEYS);
+    await driver.see(/trace of token\/leaked.*R contain/);
     await expect(cluster.api('/api/v1/namespaces/kube-system/secrets/bootstrap-token-leaked')).rejects.toMatchObject({
       status: 404,
     });
@@ -149,6 +150,8 @@ describe('at 80x24', () => {
     await driver.press(':', 'who-did get secrets/card-gateway -n payments', 'enter');
     await driver.seeSelected(/system:node:worker-2 +0 +1/);
     expect(driver.screen()).not.toMatch(/bootstrap|dana|checkout/);
+    await driver.press('t');
+    await driver.see('activity of User/system:node:worker-2');
   });
 
   it('lends two hours of access, and takes it back', async () => {

@@ -43,7 +43,7 @@ export function histogramLine(histograms: readonly Histogram[], first: number, l
   }
   const most = Math.max(...columns);
   const bars = columns.map(count => (count === 0 ? '·' : BARS[Math.ceil((BARS.length * count) / most) - 1])).join('');
-  return [dim(`${rfc3339(first)} `), accent(bars), dim(` ${span(width)} a bar`)];
+  return [dim(`${rfc3339(first)} `), accent(bars), dim(` (each bar is ${span(width)})`)];
 }
 
 export const requestLine = ({

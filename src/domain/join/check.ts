@@ -181,7 +181,14 @@ export const fixPlan = (args: JoinArgs, id: StepId): Query<Plan> =>
           ),
           ...when(lacks(state, ['csrs']), 'CSRs could not be read, so what this releases is unknown.'),
         ],
-        effects: [`Fixes: ${detail.split('; the fix')[0]}.`, ...releases.map(request => `Releases ${request}`)],
+        effects: [
+          `Fixes: ${detail.split('; the fix')[0]}.`,
+          ...when(
+            id === 'approval',
+            "As in any kubeadm cluster, whoever holds a token then gets a certificate for any node's name, unasked.",
+          ),
+          ...releases.map(request => `Releases ${request}`),
+        ],
       });
     },
   });

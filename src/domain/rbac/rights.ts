@@ -127,7 +127,7 @@ const format: RowFormat<RightsRow> = {
         dangers.length > 0
           ? bad(`! ${typeInWords(target)}`)
           : alike
-            ? `${alike.length + 1} types: ${some([typeInWords(target), ...alike], 1).replace(/ and \d+ more$/, ', …')}`
+            ? `${alike.length + 1} ${target.path === undefined ? 'types' : 'URLs'}: ${some([typeInWords(target), ...alike], 1).replace(/ and \d+ more$/, ', …')}`
             : typeInWords(target),
     },
     ...MATRIX.map(verbColumn),
@@ -147,7 +147,9 @@ const format: RowFormat<RightsRow> = {
   detail: row =>
     fields({
       on: `${[typeInWords(row.target), ...(row.alike ?? [])].join(', ')} ${scopePhrase(row.namespace)}`,
-      verbs: [...row.verbs].map(([verb, through]) => (through ? `${verb} (as ${through})` : verb)).join(', '),
+      verbs: [...row.verbs]
+        .map(([verb, through]) => `${verb === '*' ? 'every verb' : verb}${through ? ` (as ${through})` : ''}`)
+        .join(', '),
       danger: row.dangers.length > 0 ? bad(`may ${dangerText(row)}`) : undefined,
       bindings: [...row.bindings].map(refText).join(', '),
     }),
