@@ -3,7 +3,7 @@ import {randomBytes} from 'node:crypto';
 import * as make from '../src/demo/manifests.ts';
 import type {Manifest} from '../src/kube/ref.ts';
 
-export const LARGE = {
+const LARGE = {
   namespaces: 2000,
   accounts: 8000,
   roles: 6000,

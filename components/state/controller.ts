@@ -255,6 +255,7 @@ export class Controller implements Ui {
     const writing = runWrite(this, planning, dialog => this.show(dialog));
     this.writing = writing;
     const outcomes = await writing;
+    if (outcomes.length > 0) this.live?.hurry();
     if (outcomes.length > 0 && this.cleanups.length > 0)
       this.go({to: 'change', frame: {marks: new Set(), inDetail: false}});
     if (outcomes.length > 0 && report && this.reported && this.cleanups.length > 0) {

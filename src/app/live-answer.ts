@@ -5,7 +5,6 @@ import type {Source} from '../core/session.ts';
 import type {Slice, State} from '../core/state.ts';
 import {messageOf} from '../util/failure.ts';
 import type {Work} from '../util/work.ts';
-
 import {isCostly, restAfter, SLICE, TYPING_PAUSE} from './pace.ts';
 
 /** In milliseconds: long enough for a key's frame to be drawn. */
@@ -13,6 +12,7 @@ const WAY_FOR_A_KEY = 15;
 /** A renewal waits for a `pause` in the keys, up to `longest`. A costly one is felt through its garbage collections. */
 const WAITS = {cheap: {pause: TYPING_PAUSE, longest: 2000}, costly: {pause: 1000, longest: 30_000}};
 const WHILE_LOADING = 250;
+const UNTIL_A_WRITE_SHOWS = 3000;
 
 type Viewer<T> = {
   /** Whatever showing a new value takes, so that it too is done in slices. */
@@ -37,6 +37,7 @@ export class LiveAnswer<T> {
   /** Until the first answer has settled, nothing waits. */
   private waits: {pause: number; longest: number} | undefined;
   private renewBy: number | undefined;
+  private hurryUntil = 0;
   private timer: NodeJS.Timeout | undefined;
   private stops: (() => void)[] = [];
 
@@ -66,13 +67,15 @@ export class LiveAnswer<T> {
   }
 
   private heldUntil(): number {
+    if (performance.now() < this.hurryUntil) return 0;
     const {lastKey, waits: {pause, longest} = {pause: 0, longest: 0}} = this;
     this.renewBy ??= performance.now() + longest;
     return Math.max(lastKey + WAY_FOR_A_KEY, Math.min(lastKey + pause, this.renewBy));
   }
 
   private schedule(): void {
-    const wait = (): number => Math.max(this.restUntil, this.heldUntil()) - performance.now();
+    const wait = (): number =>
+      performance.now() < this.hurryUntil ? 0 : Math.max(this.restUntil, this.heldUntil()) - performance.now();
     this.timer ??= setTimeout(
       () => {
         this.timer = undefined;
@@ -122,6 +125,14 @@ export class LiveAnswer<T> {
     const {answer, work} = this;
     this.renewBy = 0;
     if (answer && !work) this.attempt(() => this.begin(this.prepared(answer)));
+  }
+
+  /** What the user has just written is shown without rest or wait. */
+  hurry(): void {
+    this.hurryUntil = performance.now() + UNTIL_A_WRITE_SHOWS;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.stops.length > 0) this.schedule();
   }
 
   /** Holds the work back for a moment. */

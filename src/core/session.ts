@@ -79,7 +79,7 @@ export type Session = Source & {
   server?: Server;
 };
 
-export async function loadFor(source: Source, query: Query<unknown>): Promise<State> {
+async function loadFor(source: Source, query: Query<unknown>): Promise<State> {
   let state = source.state();
   do state = await source.load(kindsOf(query, state));
   while (kindsOf(query, state).some(kind => state[kind].coverage.is === 'loading'));

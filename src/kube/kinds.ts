@@ -1,10 +1,12 @@
 // Everything that State can hold. Loading, watching, snapshots and manifests all follow from these two tables.
+
 import {ACCOUNT, BINDING, type Message, NODE, OBJECT, POD, ROLE} from './fields.ts';
 import type {Probed} from './probed.ts';
 import * as project from './project.ts';
 import * as admission from './project-admission.ts';
 import * as config from './project-config.ts';
 import * as extensions from './project-extensions.ts';
+import * as pods from './project-pods.ts';
 import {type Named, type ObjectKind, resources} from './ref.ts';
 
 export type KindSpec<T extends Named = Named> = {
@@ -50,12 +52,12 @@ const listedKinds = {
   },
   csrs: {object: 'CertificateSigningRequest', project: project.csr},
   nodes: {object: 'Node', fields: NODE, project: project.node},
-  pods: {object: 'Pod', fields: POD, project: project.pod},
+  pods: {object: 'Pod', fields: POD, project: pods.pod},
   controlPlanePods: {
     object: 'Pod',
     namespace: 'kube-system',
     label: ['tier', 'control-plane'],
-    project: project.controlPlanePod,
+    project: pods.controlPlanePod,
   },
   services: {object: 'Service', project: project.service},
   endpointSlices: {object: 'EndpointSlice', project: project.endpointSlice},

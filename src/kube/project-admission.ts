@@ -42,7 +42,7 @@ export function clientConfig(raw: kept.Wire<k8s.ApiextensionsV1WebhookClientConf
 }
 
 /** The annotations that ask cert-manager's or OpenShift's injector to fill in a CA bundle. */
-export const CA_INJECTION_ANNOTATIONS = [
+const CA_INJECTION_ANNOTATIONS = [
   'cert-manager.io/inject-ca-from',
   'cert-manager.io/inject-ca-from-secret',
   'cert-manager.io/inject-apiserver-ca',

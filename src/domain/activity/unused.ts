@@ -20,7 +20,7 @@ import {whyRuleInvisible} from './invisible.ts';
 import {actorsIn, actorsOf, askedIn, identityOfActor, logOf, talliesOf} from './requests.ts';
 import type {UseItem} from './schema.ts';
 
-export const USE_KINDS = [...RBAC_KINDS, 'log', 'discovery'] as const;
+const USE_KINDS = [...RBAC_KINDS, 'log', 'discovery'] as const;
 export type UseKind = (typeof USE_KINDS)[number];
 
 /** Binding → subject → rule → when it last allowed a request. */

@@ -24,7 +24,7 @@ import {
   standingText,
 } from './holders.ts';
 
-export const GRANT_SOURCES = {needs: RBAC_KINDS, wants: HOLDER_WANTS} as const;
+const GRANT_SOURCES = {needs: RBAC_KINDS, wants: HOLDER_WANTS} as const;
 
 type Judgement = {
   inItself: Severity;

@@ -43,7 +43,7 @@ export const listedOwner = (state: State<DistributionKind>, subject: Subject): O
 const CLAIMING = OWNERS.filter(({claims}) => claims);
 const RESERVING = OWNERS.filter(({reserved}) => reserved);
 
-export function reservingOwner(state: State<DistributionKind>, subject: Subject): Owner | undefined {
+function reservingOwner(state: State<DistributionKind>, subject: Subject): Owner | undefined {
   if (distributionsIn(state).length === 0) return undefined;
   const key = holderKey(subject);
   return RESERVING.find(owner => owner.reserved?.test(key) && applies(state, owner));

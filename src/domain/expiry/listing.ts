@@ -16,7 +16,7 @@ import {GRANT_KINDS, lentIn} from '../grants/listing.ts';
 import type {ExpiryItem} from './schema.ts';
 
 const INFRASTRUCTURE_KINDS = ['tls', 'clusterInfo', 'apiServices', 'self'] as const;
-export const EXPIRY_SOURCES = {
+const EXPIRY_SOURCES = {
   needs: ['bootstrapTokens', 'csrs', ...WEBHOOK_KINDS, ...GRANT_KINDS, 'apiServices'],
   wants: [...INFRASTRUCTURE_KINDS, 'crds', 'accountTokens'],
 } as const;
@@ -86,7 +86,7 @@ function infrastructure(state: State<(typeof INFRASTRUCTURE_KINDS)[number]>): En
   ];
 }
 
-export function* endingsIn(state: State<ExpiryKind>, now: number): Work<Ending[]> {
+function* endingsIn(state: State<ExpiryKind>, now: number): Work<Ending[]> {
   const certificates = yield* mapEach(
     itemsOf(state.csrs).filter(({certificate}) => certificate),
     (csr): Ending[] => {

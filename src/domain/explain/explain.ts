@@ -28,7 +28,7 @@ export type Setting = {kubectlFlags: readonly string[]; login: string[]};
 
 export type Explained = {items: Explanation['item'][]; lines: Line[]};
 
-export const MOST_ERRORS = 20;
+const MOST_ERRORS = 20;
 /** In characters: how far a wrapper's own words may stand before the error that it wraps. */
 const SAME_MESSAGE = 200;
 

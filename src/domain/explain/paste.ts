@@ -3,7 +3,7 @@ import {stripVTControlCharacters} from 'node:util';
 import {maskCredentials} from '../../kube/credentials-in-text.ts';
 import {Failure} from '../../util/failure.ts';
 
-export const LONGEST_PASTE = 2 ** 20;
+const LONGEST_PASTE = 2 ** 20;
 
 /** `parts` holds the pattern's named groups with no line break in them, and `text` the match as prose. */
 export type Sighting<R> = {

@@ -26,7 +26,7 @@ export type Loan = {name: string; role: Binding['roleRef']; namespace?: string; 
 /** The group is this grant's alone, so that a later grant of the same name never revives an old certificate. */
 export type CertificateOrder = {group: string; request: string};
 
-export const SHORTEST = 10 * MINUTE;
+const SHORTEST = 10 * MINUTE;
 
 export function checkLoan({name, lifetime, role, namespace}: Loan): void {
   if (!/^[a-z0-9]([a-z0-9.-]{0,45}[a-z0-9])?$/.test(name))

@@ -24,7 +24,7 @@ import {DIRECTORY_KINDS, directory} from './directory.ts';
 import {LEVELS, type Level, levelOf, reachText} from './reach.ts';
 import type {PersonItem} from './schema.ts';
 
-export const PEOPLE_SOURCES = {
+const PEOPLE_SOURCES = {
   needs: RBAC_KINDS,
   wants: [...PATH_KINDS, ...PATH_WANTS, ...DIRECTORY_KINDS, 'authorizer'],
 } as const;
@@ -33,7 +33,7 @@ export type PeopleKind = PathKind | (typeof DIRECTORY_KINDS)[number];
 /** `held` includes what comes through the groups that it is known to be in. */
 export type Person = PersonItem & {held: (Bound & {level: Level; through?: string})[]; chain?: Chain};
 
-export function* peopleIn(state: State<PeopleKind>, now: number): Work<Person[]> {
+function* peopleIn(state: State<PeopleKind>, now: number): Work<Person[]> {
   const entries = yield* directory.work(state);
   const search = yield* searching(state, now);
   const bound = yield* filterEach(

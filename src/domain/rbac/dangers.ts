@@ -24,7 +24,7 @@ export const WORKLOAD_EDITORS = rightsTo(['patch', 'update'], WORKLOADS);
 export const POD_MAKERS = [...POD_CREATORS, ...WORKLOAD_EDITORS];
 export const WRITE = ['create', 'patch', 'update'];
 
-export const ADMISSION_REMOVERS = [
+const ADMISSION_REMOVERS = [
   ...rightsTo(
     ['delete', 'deletecollection'],
     [

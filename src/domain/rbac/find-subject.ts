@@ -10,7 +10,7 @@ import {account, canonical, group, isSubjectText, parseSubject, shortText, user}
 
 const SUBJECT_KINDS = [...RBAC_KINDS, 'accounts', 'awsAuth', 'openshiftGroups', 'log'] as const;
 
-export const knownSubjects = (state: State<RbacKind | (typeof SUBJECT_KINDS)[number]>): Subject[] => [
+const knownSubjects = (state: State<RbacKind | (typeof SUBJECT_KINDS)[number]>): Subject[] => [
   ...principals(state).values.map(({subject}) => subject),
   ...itemsOf(state.accounts).map(account),
   ...[

@@ -11,10 +11,10 @@ import {documentSplitter, isDocument, lineSplitter, type Sink, type Splitter} fr
 /** With a `range`, the lines that start in it. Without, the whole file as a stream. */
 export type Part = {file: string; size: number; range?: [start: number, end: number]};
 
-export const STDIN = '-';
+const STDIN = '-';
 const BLOCK = 1024 * 1024;
 const RANGE = 32 * BLOCK;
-export const SNIFFED = 4096;
+const SNIFFED = 4096;
 
 const isGzip = (start: Buffer): boolean => start[0] === 0x1f && start[1] === 0x8b;
 const utf16Of = (start: Buffer): string | undefined =>

@@ -2,7 +2,7 @@
 import {isAscii} from 'node:buffer';
 import {finder} from './filter.ts';
 
-export const MAX_RECORD = 16 * 1024 * 1024;
+const MAX_RECORD = 16 * 1024 * 1024;
 
 export type Sink = {
   /** The last one may be half-written, which is no fault. */

@@ -1,5 +1,5 @@
 // Sums requests up. Everything that could grow with the log's length has a limit, and passing one is recorded.
-import {type AccessRequest, type ResourceRequest, typeText} from '../../kube/access.ts';
+import type {AccessRequest} from '../../kube/access.ts';
 import type {
   Actor,
   Counts,
@@ -11,11 +11,10 @@ import type {
   Period,
   Tally,
 } from '../../kube/logged.ts';
-import {append} from '../../util/collections.ts';
+import {TallyKeys} from './tally-keys.ts';
 
 const MOST = {
   tallies: 100_000,
-  keys: 30_000,
   names: 100,
   allNames: 200_000,
   urls: 300,
@@ -27,7 +26,7 @@ const MOST = {
   buckets: 64,
 };
 
-export const emptySummary = (): LogSummary => ({
+const emptySummary = (): LogSummary => ({
   name: 'log',
   actors: new Map(),
   writes: new Map(),
@@ -126,31 +125,11 @@ export class Summing {
     return actor;
   }
 
-  /** Building a key for each event would take a tenth of its time. */
-  readonly #kinds = new Map<string, {request: ResourceRequest; keys: Map<string, string>}[]>();
-  #keys = 0;
-
-  #keyOf(request: AccessRequest): string {
-    if (request.path !== undefined) return `${request.verb} ${request.path}`;
-    const {verb, group, resource, subresource, namespace = ''} = request;
-    let kind = this.#kinds
-      .get(resource)
-      ?.find(({request: is}) => is.verb === verb && is.group === group && is.subresource === subresource);
-    const known = kind?.keys.get(namespace);
-    if (known) return known;
-    const key = `${verb} ${typeText(request)} ${namespace}`;
-    if (this.#keys++ >= MOST.keys || (!kind && (this.#kinds.get(resource)?.length ?? 0) >= MOST.listed)) return key;
-    if (!kind) {
-      kind = {request, keys: new Map()};
-      append(this.#kinds, resource, kind);
-    }
-    kind.keys.set(namespace, key);
-    return key;
-  }
+  readonly #keys = new TallyKeys();
 
   #tally({tallies}: Actor, request: AccessRequest): Tally | undefined {
     const {verb, path} = request;
-    const key = this.#keyOf(request);
+    const key = this.#keys.of(request);
     const known = tallies.get(key);
     if (known) return known;
     if (this.#tallies >= MOST.tallies) return void this.summary.overflowed.add('kinds of request');

@@ -74,7 +74,7 @@ function storing(name: string, type: FieldType, inner: Read[]): string {
   return `read.${name} = ${reading(type, inner)}${isText(type) ? ' || undefined' : ''}`;
 }
 
-/** A function for each message, since one that served them all would be three times slower. No reply's text enters it. */
+/** A function for each message, since one that served them all would be slower. No reply's text enters it. */
 const readerOf = perObject((message: Message): Read => {
   const inner: Read[] = [];
   const fields = Object.entries(message);
