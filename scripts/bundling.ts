@@ -38,6 +38,26 @@ const widthOnFirstCall: Plugin = {
   },
 };
 
+/** paint.ts decides on colour itself, and chalk's own detection loads three of Node's modules. */
+const withoutColourDetection: Plugin = {
+  name: 'without-colour-detection',
+  setup(bundler) {
+    bundler.onLoad({filter: /chalk.source.vendor.supports-color.index\.js$/}, () => ({
+      contents: 'export default {stdout: false, stderr: false};',
+    }));
+  },
+};
+
+/** meow would sort a list of licences at every start, for tidying a package.json that it is not given. */
+const meowWithoutTidying: Plugin = {
+  name: 'meow-without-tidying',
+  setup(bundler) {
+    bundler.onLoad({filter: /meow.build.dependencies\.js$/}, ({path}) => ({
+      contents: readFileSync(path, 'utf8').replace('= requireNormalize();', '= () => {};'),
+    }));
+  },
+};
+
 /** V8 reads JSON text several times faster than the same data as a literal. */
 const jsonAsText: Plugin = {
   name: 'json-as-text',
@@ -54,9 +74,8 @@ const COMMON = [
   'commands/cli/parse.ts',
   'commands/cli/respond.ts',
   'commands/cli/open-session.ts',
-  'src/app/live-session.ts',
-  'src/domain/rbac/rights.ts',
-  'src/domain/rbac/defaults.ts',
+  'src/domain/rbac/rights-in-short.ts',
+  'src/domain/activity/requests.ts',
   'src/domain/distributions/detect.ts',
   'src/domain/activity/view.ts',
 ];
@@ -119,6 +138,8 @@ export const BUNDLING = {
     withoutDevtools,
     polyfillFirst,
     widthOnFirstCall,
+    withoutColourDetection,
+    meowWithoutTidying,
     jsonAsText,
 
     commonTogether,

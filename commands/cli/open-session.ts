@@ -1,3 +1,4 @@
+import {liveSession} from '../../src/app/live-session.ts';
 import type {Session} from '../../src/core/session.ts';
 import {resourceOf} from '../../src/kube/kinds.ts';
 import type {LendTerminal} from '../../src/sources/connection/exec-plugin.ts';
@@ -41,7 +42,7 @@ export async function openSession(flags: Flags, io: Io): Promise<Session> {
   if (flags['all-contexts'] || new Set(flags.context).size > 1)
     throw new Failure('this command acts on one cluster, and several contexts were given; pass one --context');
   const opened = Date.now();
-  return (await import('../../src/app/live-session.ts')).liveSession({
+  return liveSession({
     env,
     terminal,
     kubeconfig: flags.kubeconfig,

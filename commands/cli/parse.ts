@@ -1,6 +1,7 @@
 import {maskCredentials, maskForeignCredentials} from '../../src/kube/credentials-in-text.ts';
 import {splitFlags} from '../../src/text/flag-words.ts';
 import {didYouMean} from '../../src/text/words.ts';
+import {unique} from '../../src/util/collections.ts';
 import {Failure} from '../../src/util/failure.ts';
 import type {Command} from './command.ts';
 import {findCommand, outputsOf, wordsAfter} from './commands.ts';
@@ -9,7 +10,6 @@ import {usageOf} from './help.ts';
 
 export type Parsed = {command: Command; args: string[]; flags: Flags};
 
-const NAMES = Object.keys(FLAGS) as FlagName[];
 const camelCase = (name: string): string => name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 
 const ON = ['true', 't', 'T', 'True', 'TRUE', '1'];
@@ -25,10 +25,12 @@ function normalised([name, given]: [FlagName, string]): string {
   return `--${name}=${value ? given : ![...off, ...OFF].includes(given)}`;
 }
 
-async function flagsIn(argv: string[]): Promise<Flags> {
-  if (argv.length === 0) return {};
+async function flagsIn(given: [FlagName, string][]): Promise<Flags> {
+  if (given.length === 0) return {};
+  const argv = given.map(normalised);
+  const names = unique(given.map(([name]) => name));
   const {default: meow} = await import('meow');
-  const definitions = NAMES.map(name => [
+  const definitions = names.map(name => [
     camelCase(name),
     {type: flagOf(name).value ? 'string' : 'boolean', isMultiple: true},
   ]);
@@ -42,7 +44,7 @@ async function flagsIn(argv: string[]): Promise<Flags> {
     flags: Object.fromEntries(definitions),
   });
   return Object.fromEntries(
-    NAMES.flatMap(name => {
+    names.flatMap(name => {
       const values = [cli.flags[camelCase(name)] ?? []].flat();
       // As in kubectl, the last one wins.
       return values.length === 0 ? [] : [[name, flagOf(name).repeats ? values : values.at(-1)]];
@@ -80,7 +82,7 @@ function check({command, args, flags}: Parsed): void {
 
 export async function parse(argv: string[]): Promise<Parsed> {
   const {given, words} = splitFlags<FlagName>(argv, FLAGS, 'see gatehouse --help');
-  const flags = await flagsIn(given.map(normalised));
+  const flags = await flagsIn(given);
   if (words[0] === 'help') flags.help = Boolean(words.shift());
   if (flags['all-namespaces'] || flags.namespace === '') flags.namespace = undefined;
   const found = findCommand(words);

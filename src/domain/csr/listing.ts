@@ -10,7 +10,7 @@ import {groupBy, sortBy, when} from '../../util/collections.ts';
 import {each} from '../../util/work.ts';
 import {searching} from '../escalation/search.ts';
 import {principals, RBAC_KINDS, type RbacKind} from '../rbac/grants.ts';
-import {rightsInShort} from '../rbac/rights.ts';
+import {rightsInShort} from '../rbac/rights-in-short.ts';
 import {decode, isDecoded, issuedCertificate, subjectText} from './decode.ts';
 import {durationText, JUDGING, type Judgement, judgeIn, kindsToJudge} from './judge.ts';
 import {identityIn} from './judge-client.ts';

@@ -11,7 +11,7 @@ import {unique, when} from '../../util/collections.ts';
 import {DISTRIBUTION_KINDS, distributionsIn} from '../distributions/detect.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
 import {ruleText} from '../rbac/matcher.ts';
-import {rightsInShort} from '../rbac/rights.ts';
+import {rightsInShort} from '../rbac/rights-in-short.ts';
 import {impliedGroups, MASTERS, user} from '../rbac/subjects.ts';
 import type {Allowed, Me} from './schema.ts';
 

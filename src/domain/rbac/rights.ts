@@ -1,5 +1,5 @@
 import type {State} from '../../core/state.ts';
-import type {AccessRequest, Identity} from '../../kube/access.ts';
+import type {AccessRequest} from '../../kube/access.ts';
 import type {Binding, Subject} from '../../kube/objects.ts';
 import {refOf, refText} from '../../kube/ref.ts';
 import {atMost, fields} from '../../text/blocks.ts';
@@ -10,18 +10,9 @@ import {append, groupBy, sortBy, unique, when} from '../../util/collections.ts';
 import {each, mapEach, type Work} from '../../util/work.ts';
 import {liveAtomsOf, ruleFor, targetText} from './atoms.ts';
 import {authorizerNotes} from './authorizer.ts';
-import {DANGERS, type Danger, dangersIn, dangersOf} from './dangers.ts';
+import {DANGERS, type Danger, dangersIn} from './dangers.ts';
 import {isDefaultBinding} from './defaults.ts';
-import {
-  boundTo,
-  boundToIdentity,
-  isAdmin,
-  principals,
-  RBAC_KINDS,
-  type RbacKind,
-  scopePhrase,
-  scopeText,
-} from './grants.ts';
+import {boundTo, boundToIdentity, principals, RBAC_KINDS, type RbacKind, scopePhrase, scopeText} from './grants.ts';
 import {roleInWords} from './in-words.ts';
 import type {RightItem} from './schema.ts';
 import {group, identityOf, impliedGroups, MASTERS, nodeNameOf, principalKey} from './subjects.ts';
@@ -228,29 +219,3 @@ export const rightsOf = (subject: Subject, namespace?: string, brief = false): L
       };
     },
   });
-
-/** An identity's rights in a few phrases, worst first. What every logged-in user holds is left out. */
-export function rightsInShort(state: State<RbacKind | 'discovery'>, identity: Identity): string[] {
-  if (isAdmin(state, identity)) return ['everything: it is cluster-admin'];
-  const everyone = new Set(boundToIdentity(state, identityOf(group('system:authenticated'))));
-  const bound = unique(boundToIdentity(state, identity)).filter(({role}) => role);
-  const dangerous = DANGERS.flatMap(danger => {
-    const scopes = unique(
-      bound
-        .filter(({binding, role}) => dangersOf(role, binding.namespace).includes(danger))
-        .map(({binding}) => binding.namespace),
-    );
-    return when(
-      scopes.length > 0,
-      `${danger.ability} ${scopes.includes(undefined) ? 'cluster-wide' : `in ${some(scopes.map(String))}`}`,
-    );
-  });
-  const plain = bound
-    .filter(held => !everyone.has(held) && dangersOf(held.role, held.binding.namespace).length === 0)
-    .flatMap(({binding, role}) => {
-      const atoms = (role?.rules ?? []).flatMap(rule => liveAtomsOf(state, rule, binding.namespace));
-      if (atoms.length === 0) return [];
-      return `${unique(atoms.map(({verb}) => verb)).join(', ')} ${some(unique(atoms.map(targetText)), 2)} ${scopePhrase(binding.namespace)} (${binding.name})`;
-    });
-  return [...dangerous, ...plain];
-}

@@ -9,14 +9,28 @@ export type SharedRules = {rules: PolicyRule[]; signature: string};
 const MOST_KEPT = 5000;
 const known = new Map<string, SharedRules>();
 
-export const sharedRules = perObject(({rules}: Role): SharedRules => {
+const lastOfName = new Map<string, SharedRules>();
+
+const sameTexts = (a?: string[], b?: string[]): boolean =>
+  a === b || (a !== undefined && a.length === b?.length && a.every((text, at) => text === b[at]));
+
+const sameRule = (a: PolicyRule, b: PolicyRule | undefined): boolean =>
+  b !== undefined &&
+  sameTexts(a.verbs, b.verbs) &&
+  sameTexts(a.apiGroups, b.apiGroups) &&
+  sameTexts(a.resources, b.resources) &&
+  sameTexts(a.resourceNames, b.resourceNames) &&
+  sameTexts(a.nonResourceURLs, b.nonResourceURLs);
+
+export const sharedRules = perObject(({name, rules}: Role): SharedRules => {
+  // Comparing with its namesake is quicker than making a signature.
+  const last = lastOfName.get(name);
+  if (last?.rules.length === rules.length && rules.every((rule, at) => sameRule(rule, last.rules[at]))) return last;
+  if (known.size >= MOST_KEPT || lastOfName.size >= MOST_KEPT) for (const cache of [known, lastOfName]) cache.clear();
   const signature = JSON.stringify(rules);
-  let shared = known.get(signature);
-  if (!shared) {
-    if (known.size >= MOST_KEPT) known.clear();
-    shared = {rules, signature};
-    known.set(signature, shared);
-  }
+  const shared = known.get(signature) ?? {rules, signature};
+  known.set(signature, shared);
+  lastOfName.set(name, shared);
   return shared;
 });
 

@@ -17,7 +17,7 @@ import {DISTRIBUTION_KINDS} from '../distributions/detect.ts';
 import {tokenOwner} from '../distributions/token-owner.ts';
 import {dangersOf} from '../rbac/dangers.ts';
 import {boundToIdentity, principals, RBAC_KINDS, type RbacKind, scopePhrase} from '../rbac/grants.ts';
-import {rightsInShort} from '../rbac/rights.ts';
+import {rightsInShort} from '../rbac/rights-in-short.ts';
 import {AUTHENTICATED, user} from '../rbac/subjects.ts';
 import type {TokenItem} from './schema.ts';
 import {hasUnreadableExpiry, idOf, neverExpires, problemsOf, type TokenState, timeLeft, tokenState} from './status.ts';

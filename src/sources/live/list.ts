@@ -6,7 +6,6 @@ import {apiPath, keyOf, type Named, type Resource, resources} from '../../kube/r
 import type {Client, Request} from '../connection/client.ts';
 import {ApiError, hasStatus, ignoring} from '../connection/errors.ts';
 import {addressOf} from '../connection/kubeconfig.ts';
-import {withStockRoles} from './assumed-roles.ts';
 
 /** One request's worth of a kind, and where a watch of it starts. */
 export type Scope = {request: Request; resourceVersion: string};
@@ -21,7 +20,8 @@ export type ListOptions = {
 
 export const CONCURRENCY = 8;
 const FIRST_PAGE = 500;
-const LATER_PAGES = 2000;
+/** Each page has etcd count all that is left, and a page of protobuf is small. */
+const LATER_PAGES = {json: 2000, protobuf: 5000};
 const RESTARTS = 3;
 
 export const metadataAs = (type: string): string => `application/json;as=${type};g=meta.k8s.io;v=v1`;
@@ -46,7 +46,11 @@ export async function readPages<Page>(
   const ask = (next?: string) =>
     client.json<Page & {metadata?: {continue?: string; resourceVersion?: string}}>({
       ...request,
-      query: {...request.query, limit: next ? LATER_PAGES : FIRST_PAGE, continue: next},
+      query: {
+        ...request.query,
+        limit: next ? LATER_PAGES[request.fields ? 'protobuf' : 'json'] : FIRST_PAGE,
+        continue: next,
+      },
     });
   let [read, asked] = [begin(), ask()];
   for (let restarts = 0; ; ) {
@@ -126,7 +130,11 @@ async function listWherePermitted(
   const where = spec.namespace ? ` in ${spec.namespace}` : namespaced ? ' in all namespaces' : '';
   const why = `you may not list ${plural}${group && `.${group}`}${spec.name ? ` "${spec.name}"` : ''}${where}`;
   if (spec.name) return (await getByName(client, spec).catch(ignoring(403))) ?? nothing({is: 'forbidden', why});
-  if (spec.object === 'ClusterRole') return {...(await withStockRoles(client, why)), scopes: [], requests: 2};
+  if (spec.object === 'ClusterRole') {
+    // The stock roles are a large file, which no other list needs.
+    const {withStockRoles} = await import('./assumed-roles.ts');
+    return {...(await withStockRoles(client, why)), scopes: [], requests: 2};
+  }
   const candidates = namespaced && !spec.namespace ? await options.namespaces() : [];
   const parts = await pMap(
     candidates,

@@ -1,7 +1,8 @@
 import {expect, test} from 'vitest';
 import {ask} from '../../../src/core/query.ts';
 import type {State} from '../../../src/core/state.ts';
-import {rightsInShort, rightsOf} from '../../../src/domain/rbac/rights.ts';
+import {rightsOf} from '../../../src/domain/rbac/rights.ts';
+import {rightsInShort} from '../../../src/domain/rbac/rights-in-short.ts';
 import {parseSubject} from '../../../src/domain/rbac/subjects.ts';
 import {plainText} from '../../../src/text/line.ts';
 import {clusterRole, roleBinding} from '../../support/objects.ts';
