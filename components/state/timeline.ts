@@ -1,7 +1,7 @@
 // What the UI's watch has found: the changes of access since it was opened, and the paths to cluster-admin.
 
 import {setTimeout as sleep} from 'node:timers/promises';
-import {TYPING_PAUSE} from '../../src/app/pace.ts';
+import {gapAfterSlice, TYPING_PAUSE} from '../../src/app/pace.ts';
 import {watchAccess} from '../../src/app/watch.ts';
 import {severityRank} from '../../src/core/finding.ts';
 import type {Session} from '../../src/core/session.ts';
@@ -18,7 +18,7 @@ export class Timeline {
   /** What has come since the timeline was last looked at. */
   unseen: {count: number; worst: NumberedEvent} | undefined;
   search: Search | undefined;
-  private heldUntil = 0;
+  private lastKey = 0;
   private redraw: NodeJS.Timeout | undefined;
   private stopping: AbortController | undefined;
 
@@ -48,13 +48,14 @@ export class Timeline {
   }
 
   giveWay(): void {
-    this.heldUntil = Date.now() + TYPING_PAUSE;
+    this.lastKey = Date.now();
   }
 
   private async pause(): Promise<void> {
     const longest = Date.now() + LONGEST_HOLD;
-    do await sleep(Math.max(1, this.heldUntil - Date.now()));
-    while (Date.now() < Math.min(this.heldUntil, longest));
+    const held = (): number => Math.min(this.lastKey + TYPING_PAUSE, longest) - Date.now();
+    do await sleep(Math.max(1, held(), gapAfterSlice(Date.now() - this.lastKey)));
+    while (held() > 0);
   }
 
   private changed(): void {

@@ -5,7 +5,7 @@ import type {Source} from '../core/session.ts';
 import type {Slice, State} from '../core/state.ts';
 import {messageOf} from '../util/failure.ts';
 import type {Work} from '../util/work.ts';
-import {isCostly, restAfter, SLICE, TYPING_PAUSE} from './pace.ts';
+import {gapAfterSlice, isCostly, restAfter, SLICE, TYPING_PAUSE} from './pace.ts';
 
 /** In milliseconds: long enough for a key's frame to be drawn. */
 const WAY_FOR_A_KEY = 15;
@@ -167,7 +167,10 @@ export class LiveAnswer<T> {
       if (this.spent >= SLICE) this.schedule();
     } else {
       this.drafted ||= step.value !== undefined;
-      setImmediate(() => this.resume(work));
+      const isRenewal = this.waits && this.renewBy !== 0 && began >= this.hurryUntil;
+      const gap = isRenewal ? gapAfterSlice(began - this.lastKey) : 0;
+      if (gap > 0) setTimeout(() => this.resume(work), gap);
+      else setImmediate(() => this.resume(work));
     }
     if (changed) this.viewer.onChange();
   }

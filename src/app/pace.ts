@@ -5,6 +5,11 @@ export const SLICE = 4;
 /** Keys closer together than this are typing, during which it waits. */
 export const TYPING_PAUSE = 200;
 
+const USER_IS_HERE = 3000;
+
+/** At full speed, work outruns the collector's threads, which then stops it and the keys for a tenth of a second. */
+export const gapAfterSlice = (sinceKey: number): number => (sinceKey < USER_IS_HERE ? 4 * SLICE : 0);
+
 const LONGEST_REST = 30_000;
 
 export const isCostly = (spent: number): boolean => spent > 250;

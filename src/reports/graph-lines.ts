@@ -160,6 +160,17 @@ function fitted(natural: number[], room: number): number[] {
   return widths;
 }
 
+const naturalWidths = (rows: readonly Row[]): number[] =>
+  [0, 1, 2].map(at => rows.reduce((widest, {cells}) => Math.max(widest, widthOfCell(cells[at])), 7));
+
+// Columns should stay put while the selection moves. Where room is short they have fixed shares of it; elsewhere they
+// grow in large steps, since a long line is hard to follow.
+const WIDE = 120;
+const SHARES = [0.34, 0.35, 0.2];
+const STEP = 13;
+const stepped = (rows: readonly Row[]): number[] =>
+  naturalWidths(rows).map(width => STEP * Math.max(2, Math.ceil(width / STEP)));
+
 /** The selected node with all its edges, in the middle of its neighbours. */
 export function graphAround(
   scene: Scene,
@@ -176,20 +187,20 @@ export function graphAround(
   const above = Math.min(position, Math.max(Math.floor(spare / 2), spare - (nodes.length - position - 1)));
   const others = (from: number, to: number): Row[] => nodes.slice(from, to).map(each => neighbourRow(scene, each));
   const titles: Row = {cells: [bold('SUBJECT'), bold('BINDING'), bold('ROLE')], joints: []};
-  // Fixed widths, so that the columns stay put while the selection moves.
-  const widths = fitted([46, 50, 40], columns);
-  if (columns < 120)
-    widths.splice(
-      0,
-      3,
-      ...fitted([Math.ceil(columns * 0.33), Math.ceil(columns * 0.34), Math.floor(columns * 0.2)], columns),
-    );
-  return [
+  const rows = [
     titles,
     ...others(position - above, position),
     ...own,
     ...others(position + 1, position + 1 + spare - above),
-  ].map(row => drawn(withThreeCells(row), widths));
+  ];
+  const widths =
+    columns < WIDE
+      ? fitted(
+          SHARES.map(share => Math.round(columns * share)),
+          columns,
+        )
+      : fitted(stepped(rows), columns);
+  return rows.map(row => drawn(withThreeCells(row), widths));
 }
 
 /** The selected node in full, and in words. */
@@ -225,7 +236,7 @@ export function wholeGraph(
   const rows = subjects.flatMap(({subject, bindings}) =>
     subjectRows(scene, subject, bindings, bindings.length).map((row, at) => ({row, binding: bindings[at] as Binding})),
   );
-  const natural = [0, 1, 2].map(at => rows.reduce((widest, {row}) => Math.max(widest, widthOfCell(row.cells[at])), 7));
+  const natural = naturalWidths(rows.map(({row}) => row));
   const widths = columns ? fitted(natural, columns) : natural;
   const words = new Map<string, Line>();
   for (const {binding} of rows)
