@@ -44,7 +44,11 @@ export class Timeline {
       this.search = search;
       this.changed();
     };
-    watchAccess(this.session, {onEvent, onSearch, pause: () => this.pause()}, this.stopping.signal).catch(onFailure);
+    watchAccess(
+      this.session,
+      {onEvent, onSearch, pause: () => this.pause(), sinceKey: () => Date.now() - this.lastKey},
+      this.stopping.signal,
+    ).catch(onFailure);
   }
 
   giveWay(): void {

@@ -4,17 +4,24 @@ import type {Palette} from '../../src/text/paint.ts';
 import {useKeys} from '../keys/use-keys.ts';
 import {TIMELINE} from '../panes/queries.ts';
 import type {Controller} from '../state/controller.ts';
+import {isList} from '../state/screen.ts';
 import {Body} from './Body.tsx';
 import {footerLines} from './footer.ts';
 import {Header} from './Header.tsx';
 import {Lines, type Size, Surface} from './Lines.tsx';
+
+/** The graph has no ages, unless something is stale. */
+function showsTime({frame: {screen, inDetail}, session}: Controller): boolean {
+  const isGraph = isList(screen) && screen.asGraph && !inDetail;
+  return !isGraph || Object.values(session.state()).some(({coverage}) => coverage.is === 'stale');
+}
 
 function Parts({ui, columns, rows}: {ui: Controller} & Size): ReactNode {
   useSyncExternalStore(ui.subscribe, () => ui.revision);
   useKeys(ui);
   // Ages and countdowns move with the clock.
   useEffect(() => {
-    const clock = setInterval(ui.changed, 1000);
+    const clock = setInterval(() => showsTime(ui) && ui.changed(), 1000);
     return () => clearInterval(clock);
   }, [ui]);
 

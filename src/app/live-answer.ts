@@ -5,12 +5,10 @@ import type {Source} from '../core/session.ts';
 import type {Slice, State} from '../core/state.ts';
 import {messageOf} from '../util/failure.ts';
 import type {Work} from '../util/work.ts';
-import {gapAfterSlice, isCostly, restAfter, SLICE, TYPING_PAUSE} from './pace.ts';
+import {gapAfterSlice, isCostly, restAfter, SLICE, WAITS} from './pace.ts';
 
 /** In milliseconds: long enough for a key's frame to be drawn. */
 const WAY_FOR_A_KEY = 15;
-/** A renewal waits for a `pause` in the keys, up to `longest`. A costly one is felt through its garbage collections. */
-const WAITS = {cheap: {pause: TYPING_PAUSE, longest: 2000}, costly: {pause: 1000, longest: 30_000}};
 const WHILE_LOADING = 250;
 const UNTIL_A_WRITE_SHOWS = 3000;
 

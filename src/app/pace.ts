@@ -5,6 +5,9 @@ export const SLICE = 4;
 /** Keys closer together than this are typing, during which it waits. */
 export const TYPING_PAUSE = 200;
 
+/** Work that can wait does so for a `pause` in the keys, up to `longest`. Costly work is felt through its garbage. */
+export const WAITS = {cheap: {pause: TYPING_PAUSE, longest: 2000}, costly: {pause: 1000, longest: 30_000}};
+
 const USER_IS_HERE = 3000;
 
 /** At full speed, work outruns the collector's threads, which then stops it and the keys for a tenth of a second. */

@@ -11,7 +11,7 @@ import type {Search} from '../domain/escalation/search.ts';
 import {rfc3339} from '../kube/certificates.ts';
 import {unique} from '../util/collections.ts';
 import type {Work} from '../util/work.ts';
-import {restAfter, SLICE} from './pace.ts';
+import {isCostly, restAfter, SLICE, WAITS} from './pace.ts';
 
 const NEEDS = unique([...DIFF_KINDS, ...HEALTH_KINDS]);
 const KINDS = unique([...NEEDS, ...DIFF_SOURCES.wants]);
@@ -26,12 +26,14 @@ export type Watcher = {
   onSearch?(search: Search | undefined): void;
   /** Awaited between slices of work. */
   pause?(): Promise<unknown>;
+  /** Milliseconds since the user's last key, which a costly search waits for. */
+  sinceKey?(): number;
 };
 
 /** Resolves when `stop` is signalled. */
 export async function watchAccess(
   session: Session,
-  {onBegun, onEvent, onSearch, pause = nextTurn}: Watcher,
+  {onBegun, onEvent, onSearch, pause = nextTurn, sinceKey}: Watcher,
   stop: AbortSignal,
 ): Promise<void> {
   let wake = (): void => {};
@@ -85,21 +87,32 @@ export async function watchAccess(
     await inSlices(tracker.begin(state, session.now()));
     onSearch?.(tracker.consequences.search);
     onBegun?.(gapsIn(state, NEEDS));
-    for (let restUntil = 0; !stop.aborted; ) {
+    let [restUntil, cost, dueSince] = [0, worked, Date.now()];
+    function untilSearch(): number {
+      const rest = restUntil - Date.now();
+      const {pause, longest} = WAITS.costly;
+      return sinceKey && isCostly(cost)
+        ? Math.max(rest, Math.min(pause - sinceKey(), dueSince + longest - Date.now()))
+        : rest;
+    }
+    while (!stop.aborted) {
+      if (!tracker.consequences.isDue) dueSince = Date.now();
       for (const update of queue.splice(0))
         (await inSlices(tracker.eventsOf(update, session.state(), session.now())))?.forEach(onEvent);
       const {consequences} = tracker;
-      if (consequences.isDue && Date.now() >= restUntil) {
+      if (consequences.isDue && untilSearch() <= 0) {
         const began = worked;
         (await inSlices(consequences.since(await session.load([]), session.now())))?.forEach(onEvent);
         onSearch?.(consequences.search);
-        restUntil = Date.now() + Math.max(SHORTEST_REST, restAfter(worked - began));
+        cost = worked - began;
+        dueSince = Date.now();
+        restUntil = dueSince + Math.max(SHORTEST_REST, restAfter(cost));
       }
       if (queue.length > 0 || stop.aborted) continue;
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>(resolve => {
         wake = resolve;
-        if (consequences.isDue) timer = setTimeout(resolve, restUntil - Date.now());
+        if (consequences.isDue) timer = setTimeout(resolve, untilSearch());
       });
       clearTimeout(timer);
     }
