@@ -141,7 +141,6 @@ export const BUNDLING = {
     withoutColourDetection,
     meowWithoutTidying,
     jsonAsText,
-
     commonTogether,
     withWholeRows,
   ],

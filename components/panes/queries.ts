@@ -104,8 +104,8 @@ async function showWhoDid(ui: Ui, given: string): Promise<void> {
   if (!log) return;
   const listing = whoDid(typed);
   const found = await ui.wait('Reading the log', answer(log, listing)).finally(log.close);
-  // The session's own log has the same gaps.
   const keys = accessKeys<DoerItem>({subject: row => canonical(user(row.user))});
+  // The session's own log has the same gaps.
   if (found) ui.open({title: `who-did ${text}`, listing: {...listing, run: () => found.value}, keys});
 }
 

@@ -1,7 +1,7 @@
 // What the UI's watch has found: the changes of access since it was opened, and the paths to cluster-admin.
 
 import {setTimeout as sleep} from 'node:timers/promises';
-import {gapAfterSlice, TYPING_PAUSE} from '../../src/app/pace.ts';
+import {gapAfterSlice, WAITS} from '../../src/app/pace.ts';
 import {watchAccess} from '../../src/app/watch.ts';
 import {severityRank} from '../../src/core/finding.ts';
 import type {Session} from '../../src/core/session.ts';
@@ -9,8 +9,7 @@ import type {NumberedEvent} from '../../src/domain/changes/timeline.ts';
 import type {Search} from '../../src/domain/escalation/search.ts';
 
 const MOST_KEPT = 2000;
-/** In milliseconds. While keys keep coming, the watch does next to nothing. */
-const LONGEST_HOLD = 2000;
+/** In milliseconds. */
 const BETWEEN_REDRAWS = 200;
 
 export class Timeline {
@@ -55,9 +54,10 @@ export class Timeline {
     this.lastKey = Date.now();
   }
 
+  /** While keys keep coming, the watch does next to nothing. */
   private async pause(): Promise<void> {
-    const longest = Date.now() + LONGEST_HOLD;
-    const held = (): number => Math.min(this.lastKey + TYPING_PAUSE, longest) - Date.now();
+    const longest = Date.now() + WAITS.cheap.longest;
+    const held = (): number => Math.min(this.lastKey + WAITS.cheap.pause, longest) - Date.now();
     do await sleep(Math.max(1, held(), gapAfterSlice(Date.now() - this.lastKey)));
     while (held() > 0);
   }

@@ -2,11 +2,9 @@
 
 /** The longest that it runs before keys get their turn. */
 export const SLICE = 4;
-/** Keys closer together than this are typing, during which it waits. */
-export const TYPING_PAUSE = 200;
 
 /** Work that can wait does so for a `pause` in the keys, up to `longest`. Costly work is felt through its garbage. */
-export const WAITS = {cheap: {pause: TYPING_PAUSE, longest: 2000}, costly: {pause: 1000, longest: 30_000}};
+export const WAITS = {cheap: {pause: 200, longest: 2000}, costly: {pause: 1000, longest: 30_000}};
 
 const USER_IS_HERE = 3000;
 

@@ -14,7 +14,7 @@ import {each, mapEach} from '../../util/work.ts';
 import {dangersIn} from '../rbac/dangers.ts';
 import {isDefaultGrant} from '../rbac/defaults.ts';
 import {boundTo, principals, RBAC_KINDS, type RbacKind, reaches, scopeText} from '../rbac/grants.ts';
-import {ruleAllows, ruleApplies, ruleText} from '../rbac/matcher.ts';
+import {ruleAllows, ruleApplies, ruleText, textOfRule} from '../rbac/matcher.ts';
 import {canonical, principalKey, shortText, subjectsOf} from '../rbac/subjects.ts';
 import {whyRuleInvisible} from './invisible.ts';
 import {actorsIn, actorsOf, askedIn, identityOfActor, logOf, talliesOf} from './requests.ts';
@@ -94,7 +94,6 @@ export function useOf(
 
 // Thousands of bindings share a few roles.
 const distinctRules = perObject((role: Role) => uniqueBy(role.rules, ruleText));
-const textOfRule = perObject(ruleText);
 const isDangerous = perObject((rule: PolicyRule) => ({
   inNamespace: dangersIn([rule], true).length > 0,
   clusterWide: dangersIn([rule], false).length > 0,

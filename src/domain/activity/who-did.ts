@@ -6,6 +6,7 @@ import {type Listing, listing, type RowFormat} from '../../text/listing.ts';
 import {some} from '../../text/words.ts';
 import {groupBy, sortBy, unique, when} from '../../util/collections.ts';
 import {type Question, resolveQuestion, resolveType, splitTarget, type Typed} from '../rbac/question.ts';
+import {canonical, shortText, user as userNamed} from '../rbac/subjects.ts';
 import {actorsIn, countsItem, isStream, sourcesOf, summed} from './requests.ts';
 import type {DoerItem} from './schema.ts';
 import {COUNT_COLUMNS, shortCredential} from './view.ts';
@@ -35,7 +36,10 @@ function relation({request: asked}: Question, {request}: Tally): 'direct' | 'ind
   return sameVerb && !(onCollection && asked.name) ? 'direct' : comesToIt ? 'indirect' : undefined;
 }
 
-const shortName = (user: string): string => user.replace(/^system:serviceaccount:([^:]+):([^:]+)$/, 'sa/$1/$2');
+function shortName(name: string): string {
+  const subject = canonical(userNamed(name));
+  return subject.kind === 'ServiceAccount' ? shortText(subject) : name;
+}
 
 const format: RowFormat<DoerItem> = {
   id: ({user, verbs, count}) => `${user} ${verbs} ${count}`,

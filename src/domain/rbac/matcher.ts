@@ -1,6 +1,8 @@
 // The one RBAC matcher. A `*` in a request is literal, and everything is case-sensitive.
+
 import type {AccessRequest, ResourceRequest} from '../../kube/access.ts';
 import type {PolicyRule} from '../../kube/objects.ts';
+import {perObject} from '../../util/collections.ts';
 
 const lists = (values: readonly string[] | undefined, value: string): boolean =>
   values !== undefined && (values.includes(value) || values.includes('*'));
@@ -57,3 +59,6 @@ export function ruleText({verbs, apiGroups = [], resources = [], resourceNames, 
     : ` [${apiGroups.includes('*') ? 'any group' : apiGroups.map(group => group || 'core').join(',')}]`;
   return `${doing} ${types}${groups}${resourceNames ? ` named ${resourceNames.map(name => `"${name}"`).join(',')}` : ''}`;
 }
+
+/** For a column, whose thousands of rows share a few rules. */
+export const textOfRule = perObject(ruleText);

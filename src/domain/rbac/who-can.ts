@@ -20,7 +20,7 @@ import {
   scopePhrase,
   scopeText,
 } from './grants.ts';
-import {ruleAllows, ruleApplies, ruleText, spellingsOf} from './matcher.ts';
+import {ruleAllows, ruleApplies, ruleText, spellingsOf, textOfRule} from './matcher.ts';
 import {type Question, resolveQuestion, type Typed} from './question.ts';
 import {type BoundRule, CLUSTER_WIDE, type RuleIndex, ruleIndex} from './rule-index.ts';
 import type {HolderItem} from './schema.ts';
@@ -133,7 +133,6 @@ const firstOf = (row: WhoRow, text: (grant: Grant) => string): string => (row.gr
 
 // Thousands of rows share a few of these.
 const roleText = perObject(({kind, name}: Grant['role']) => `${kind}/${name}`);
-const textOfRule = perObject(ruleText);
 
 const grantLines = ({binding, role, rule}: Grant): Line[] =>
   fields({
