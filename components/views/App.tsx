@@ -1,5 +1,5 @@
 import {useApp, useWindowSize} from 'ink';
-import {type ReactNode, useEffect, useLayoutEffect, useSyncExternalStore} from 'react';
+import {type ReactNode, useEffect, useSyncExternalStore} from 'react';
 import {useKeys} from '../keys/use-keys.ts';
 import {layOutPage} from '../layout/page.ts';
 import type {Controller} from '../state/controller.ts';
@@ -33,7 +33,8 @@ export function App({ui, look}: {ui: Controller; look: Look}): ReactNode {
   useClock(ui.changedUnlessTyping);
   useConfirmationDrawn(ui);
   const {page, viewport} = layOutPage(ui, useWindowSize());
-  useLayoutEffect(() => ui.drawn(viewport));
+  // A layout effect would make Ink draw a whole frame even when the page is the same.
+  useEffect(() => ui.drawn(viewport));
   return (
     <LookContext value={look}>
       <Page {...page} />
