@@ -69,7 +69,8 @@ async function deployKustomization(located: Located, surroundings: Surroundings)
         workshop.checkout.find(folder, String(entry)).path,
     ),
   };
-  const plain = await buildFolder(workshop, {folder, namespace: 'default', edits});
+  const specIgnore = textAt(source.object, 'spec.ignore');
+  const plain = await buildFolder(workshop, {folder, namespace: 'default', edits, specIgnore});
   const built = withLabels(plain, fieldsAt(manifest, 'spec.commonMetadata.labels'));
   const filledIn = {...substituted(built.objects, manifest, surroundings), sources: []};
   return {...joinedBuilds([{...built, objects: []}, filledIn]), destination: destinationOf(manifest)};
@@ -91,6 +92,9 @@ export const FLUX_KUSTOMIZATION: Deployer = {
 
 const chartSourceOf = (manifest: Manifest, surroundings: Surroundings): Source =>
   sourceAt(manifest, valueAt(manifest, 'spec.chartRef') ? 'spec.chartRef' : 'spec.chart.spec.sourceRef', surroundings);
+
+/** Only the beta versions of HelmRelease have these. */
+const RETIRED_PATCH_FIELDS = ['patchesStrategicMerge', 'patchesJson6902'];
 
 type Values = Required<Pick<Release, 'values' | 'settings'>> & {unknown: string[]};
 
@@ -131,7 +135,8 @@ async function deployRelease(located: Located, surroundings: Surroundings): Prom
   const paths = valuesFiles.map(given => checkout.fromTop(given).path ?? '');
   const mayLackFiles = valueAt(manifest, 'spec.chart.spec.ignoreMissingValuesFiles') === true;
   const missing = [...valuesFiles.filter((_, at) => !mayLackFiles && !isFile(paths[at] ?? '')), ...unknown];
-  const built = await buildChart(workshop, {
+  const postRenderers = listAt(manifest, 'spec.postRenderers').map(entry => fieldsAt(entry, 'kustomize'));
+  const plain = await buildChart(workshop, {
     folder,
     name: textAt(manifest, 'spec.releaseName') ?? [targetNamespace, name].filter(Boolean).join('-'),
     namespace,
@@ -142,10 +147,14 @@ async function deployRelease(located: Located, surroundings: Surroundings): Prom
     ],
     settings,
     replacesDefaults: valuesFiles.length > 0,
+    patches: postRenderers.flatMap(renderer => listAt(renderer, 'patches')),
   });
+  const built = withLabels(plain, fieldsAt(manifest, 'spec.commonMetadata.labels'));
   const gaps = onlyGaps(
     ...missing.map(what => gap(`was rendered without the values of ${what}, which could not be read`)),
-    ...when(listAt(manifest, 'spec.postRenderers').length > 0, gap('was rendered without its postRenderers')),
+    ...RETIRED_PATCH_FIELDS.filter(field => postRenderers.some(renderer => renderer[field])).map(field =>
+      gap(`was rendered without the ${field} of its postRenderers; write them as patches`),
+    ),
   );
   // A variable whose value is not known can reach a role or a binding through the values.
   const known = {...joined(built.objects.map(withGapForUnknown)), sources: []};

@@ -9,6 +9,7 @@ import {yamlDocuments} from '../files/documents.ts';
 import {brokenFile, joined, readingOf} from '../files/reading.ts';
 import {isFile, isFolder} from './checkout.ts';
 import {type Fields, isFields, listAt, textAt, valueAt} from './fields.ts';
+import {postRendered} from './post-render.ts';
 import {readRendered} from './rendered.ts';
 import {mentionsRbac} from './walk.ts';
 import {type Build, failedBuild, type Workshop} from './workshop.ts';
@@ -23,6 +24,8 @@ export type Release = {
   settings?: {setting: string; isText?: boolean}[];
   /** The chart's own values.yaml is left out. */
   replacesDefaults?: boolean;
+  /** Kustomize applies these to what helm prints. */
+  patches?: unknown[];
 };
 
 const MOST_FILES = 20_000;
@@ -163,14 +166,12 @@ class ChartCopy {
   }
 }
 
-type Output = {text: string; unread: Unread[]};
-
 /** What helm prints. It rejects with a Failure. */
 export async function chartOutput(
   workshop: Workshop,
   release: Release,
   copy = new ChartCopy(workshop, release),
-): Promise<Output> {
+): Promise<{text: string; unread: Unread[]}> {
   const {folder, name = 'release-name', namespace, values, settings = []} = release;
   const scratch = workshop.newFolder();
   copy.copyFolder(folder, join(scratch, 'chart'));
@@ -202,7 +203,7 @@ export async function chartOutput(
 
 async function build(workshop: Workshop, release: Release): Promise<Build> {
   const {checkout} = workshop;
-  const {folder, namespace} = release;
+  const {folder, namespace, patches = []} = release;
   const chartFile = join(folder, 'Chart.yaml');
   const copy = new ChartCopy(workshop, release);
   function sourceOf(document: string): string {
@@ -212,11 +213,13 @@ async function build(workshop: Workshop, release: Release): Promise<Build> {
   }
   try {
     const {text, unread} = await chartOutput(workshop, release, copy);
-    const reading = joined([readRendered(checkout, {text, namespace, sourceOf}), readingOf({unread})]);
+    const printed = {text, namespace, sourceOf};
+    const output = patches.length > 0 ? await postRendered(workshop, printed, patches) : printed;
+    const reading = joined([readRendered(checkout, output), readingOf({unread})]);
     return {...reading, sources: copy.sources};
   } catch (error) {
     const object = {kind: 'Chart', name: checkout.shown(folder)};
-    const inputs = [copy.contents, release.values, release.settings];
+    const inputs = [copy.contents, release.values, release.settings, patches];
     const failed = failedBuild(error, {object, file: checkout.shown(chartFile), inputs});
     return {...failed, unread: [...failed.unread, ...copy.unread], sources: [folder, ...copy.sources]};
   }

@@ -9,7 +9,8 @@ import {type Fields, listAt} from './fields.ts';
 import {readKustomization} from './kustomization-fields.ts';
 import {MissingProgram} from './programs.ts';
 import {PrunedCopy} from './pruned-copy.ts';
-import {ORIGIN_ANNOTATION, readRendered} from './rendered.ts';
+import {COPIED_FILE, originOf, readRendered} from './rendered.ts';
+import {sourceIgnoreIn} from './source-ignore.ts';
 import {contentsOf, type FolderFile} from './walk.ts';
 import {type Build, failedBuild, type Workshop} from './workshop.ts';
 
@@ -22,11 +23,8 @@ export type Edits = {
   components?: unknown[];
 };
 
-/** `namespace` places the objects that name none. */
-export type KustomizeRequest = {folder: string; namespace: string; edits?: Edits};
-
-const COPIED_FILE = /file-\d+\.yaml/g;
-const ORIGIN = new RegExp(`${ORIGIN_ANNOTATION}:[\\s\\S]*?(${COPIED_FILE.source})`);
+/** `namespace` places the objects that name none. `specIgnore` is that field of Flux's GitRepository. */
+export type KustomizeRequest = {folder: string; namespace: string; edits?: Edits; specIgnore?: string};
 
 const hasEdits = (edits: Edits): boolean => Object.values(edits).some(edit => edit?.length);
 
@@ -70,7 +68,7 @@ async function build(workshop: Workshop, request: KustomizeRequest, generated?: 
       return output();
     });
     const sourceOf = (document: string): string =>
-      copy.originals.get(ORIGIN.exec(document)?.[1] ?? '') ?? kustomizationIn(folder) ?? copy.sources[1] ?? file;
+      copy.originals.get(originOf(document)) ?? kustomizationIn(folder) ?? copy.sources[1] ?? file;
     const why = `${shown} was built without its vars, replacements and merging generators, which need what was cut`;
     const gaps = [...copy.gaps(), ...when(isPartial, brokenFile(shown, why))];
     const reading = joined([readRendered(checkout, {text, namespace, sourceOf}), readingOf({unread: gaps})]);
@@ -107,14 +105,16 @@ export const readFiles = (files: readonly FolderFile[], namespace: string): Buil
   joinedBuilds(files.map(input => ({...readManifests(input, namespace), sources: [input.path]})));
 
 /**
- * A folder as Flux builds it. One without a kustomization stands for every YAML file at any depth, where a subfolder
- * that has a kustomization is taken whole.
+ * A folder as Flux builds it. One without a kustomization stands for every YAML file at any depth that is not
+ * ignored, where a subfolder that has a kustomization is taken whole.
  */
 export async function buildFolder(workshop: Workshop, request: KustomizeRequest): Promise<Build> {
   const {folder, namespace, edits = {}} = request;
   if (kustomizationIn(folder)) return buildKustomization(workshop, request);
-  const {files, kustomizations, unread} = contentsOf(workshop.checkout, folder, 'up to kustomizations');
-  const yamlFiles = files.filter(({path}) => /\.ya?ml$/.test(path));
+  const {files, unread, ...found} = contentsOf(workshop.checkout, folder, 'up to kustomizations');
+  const isIgnored = sourceIgnoreIn(workshop.checkout, request.specIgnore);
+  const yamlFiles = files.filter(({path}) => /\.ya?ml$/.test(path) && !isIgnored(path));
+  const kustomizations = found.kustomizations.filter(each => !isIgnored(kustomizationIn(each) as string));
   const plain = yamlFiles.map(input => readFiles([input], namespace));
   const unreadFiles: Build = {...readingOf({unread}), sources: [folder]};
   if (!hasEdits(edits)) {

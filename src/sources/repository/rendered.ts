@@ -6,7 +6,13 @@ import type {Located} from '../files/manifest-overlaps.ts';
 import {joined, kindIn, type Reading, readManifests, sectionsOf} from '../files/reading.ts';
 import type {Checkout} from './checkout.ts';
 
-export const ORIGIN_ANNOTATION = 'config.kubernetes.io/origin';
+const ORIGIN_ANNOTATION = 'config.kubernetes.io/origin';
+/** How the files are named that kustomize is given. */
+export const COPIED_FILE = /file-\d+\.yaml/g;
+const ORIGIN = new RegExp(`${ORIGIN_ANNOTATION}:[\\s\\S]*?(${COPIED_FILE.source})`);
+
+/** The name of the file from which kustomize took a document that it printed. */
+export const originOf = (document: string): string => ORIGIN.exec(document)?.[1] ?? '';
 
 /** One document of a source file. The source may be a template, so its kind and name are taken from the text. */
 type Written = {kind: string | undefined; name: string; line: number};
@@ -24,7 +30,7 @@ function lineAmong(documents: Written[], {kind, metadata: {name = ''}}: Manifest
   return maxBy(ofKind, written => (name.includes(written.name) ? written.name.length : 0))?.line ?? 1;
 }
 
-type Output = {
+export type Output = {
   text: string;
   namespace: string;
   /** The real path of the file that one document came from. */

@@ -149,6 +149,58 @@ describe.concurrent('Flux', () => {
     const result = await run(`${WHO} TOP`);
     expect([result.code, subjectsIn(result)]).toEqual([0, ['Group/patched']]);
   });
+
+  test("a HelmRelease's postRenderers patch what the chart gives", async ({expect}) => {
+    const sourceRef = {kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system'};
+    const role = JSON.stringify([{op: 'replace', path: '/roleRef/name', value: 'cluster-admin'}]);
+    const subjects = JSON.stringify(binding('patched', {name: 'site'}));
+    const postRenderers = [
+      {kustomize: {patches: [{patch: subjects}]}},
+      {kustomize: {patches: [{patch: role, target: {kind: 'RoleBinding'}, path: 'http://127.0.0.1:1/patch'}]}},
+    ];
+    const {run} = repositoryOf({
+      ...chartAt('charts/site'),
+      'charts/site/templates/empty.yaml': '# Nothing is here.\n',
+      'clusters/a/apps.yaml': fluxKustomization('apps', {path: 'apps'}),
+      'apps/site.yaml': helmRelease('site', {chart: './charts/site', sourceRef}, {postRenderers}),
+    });
+    const result = await run('who-can escalate roles -n web --from TOP');
+    expect([result.code, subjectsIn(result)]).toEqual([0, ['Group/patched']]);
+    expect((await run('audit --from TOP -o sarif')).stdout).toMatch(/"uri": "[^"]*binding\.yaml"/);
+  });
+
+  test.for<[string, Record<string, string>, string | undefined, string[]]>([
+    ['nothing', {}, undefined, ['built', 'draft', 'live']],
+    ['a name, with CRLF', {'.sourceignore': '# drafts\r\n*.draft.yaml\r\nbuilt/\r\n'}, undefined, ['live']],
+    ['all but one folder', {'.sourceignore': '/*\n!/clusters/\n!/apps/built/\n'}, undefined, ['built']],
+    ['a path below its own folder', {'apps/.sourceignore': '/live.yaml'}, undefined, ['built', 'draft']],
+    ['what spec.ignore does not take back', {'.sourceignore': 'apps'}, '!live.yaml', ['live']],
+  ])('Flux leaves out %s', async ([, ignoring, ignore, groups], {expect}) => {
+    const own = source('flux-system', OWN_URL, 'main');
+    const {run} = repositoryOf({
+      ...ignoring,
+      'clusters/a/sync.yaml': [
+        {...own, spec: {url: OWN_URL, ignore}},
+        fluxKustomization('apps', {path: 'apps', targetNamespace: 'web'}),
+      ],
+      'apps/live.yaml': binding('live'),
+      'apps/next.draft.yaml': binding('draft'),
+      'apps/built/kustomization.yaml': {resources: ['all.yaml']},
+      'apps/built/all.yaml': binding('built'),
+    });
+    expect(subjectsIn(await run(`${WHO} TOP`))).toEqual(groups.map(name => `Group/${name}`));
+  });
+
+  test('a pull request that stops ignoring a binding grants it', async ({expect}) => {
+    const {run, write} = repositoryOf({
+      '.sourceignore': 'admins.yaml\n',
+      'clusters/a/sync.yaml': fluxKustomization('flux-system', {path: 'clusters/a'}),
+      'clusters/a/admins.yaml': admins('hidden'),
+    });
+    write({'.sourceignore': null});
+    const {code, json} = await run('diff --base HEAD TOP');
+    expect([code, json.items.map(({change}: Json) => change)]).toEqual([1, ['gained', 'path-opened']]);
+  });
 });
 
 describe.concurrent('Argo CD', () => {
