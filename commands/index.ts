@@ -54,9 +54,9 @@ import whoDid from './definitions/who-did.ts';
 import whoami from './definitions/whoami.ts';
 
 /** `topic` is its name after `gatehouse help`, and `notes` ends that page. */
-type Job = {topic: string; title: string; notes?: string; commands: CommandDefinition[]};
+type CommandGroup = {topic: string; title: string; notes?: string; commands: CommandDefinition[]};
 
-export const JOBS: Job[] = [
+export const JOBS: CommandGroup[] = [
   {topic: 'checks', title: 'Check it all', commands: [audit, fix, review]},
   {topic: 'access', title: 'Who can', commands: [whoCan, rights, graph, paths]},
   {topic: 'logs', title: 'Who did', notes: GETTING_THE_LOG, commands: [whoDid, activity, unused, tighten, trace]},

@@ -3,7 +3,7 @@ import {writeFileSync} from 'node:fs';
 import {resolve} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 import {startDemo} from '../src/demo/demo.ts';
-import {DARK, screenShapes, terminalSvg} from './screen-picture.ts';
+import {screenShapes, terminalSvg} from './screen-picture.ts';
 import {openTmux} from './tmux.ts';
 
 const SIZE = {columns: 100, rows: 28};
@@ -27,9 +27,9 @@ function animated(screens: string[]): string {
     '@media(prefers-reduced-motion){g{animation:none}g:first-of-type{visibility:visible}}',
   ];
   const groups = screens.map(
-    (screen, at) => `<g style="animation-delay:${at * SECONDS_A_SCREEN}s">${screenShapes(screen, DARK)}</g>`,
+    (screen, at) => `<g style="animation-delay:${at * SECONDS_A_SCREEN}s">${screenShapes(screen)}</g>`,
   );
-  return terminalSvg(SIZE, DARK, [`<style>${style.join('')}</style>`, ...groups]);
+  return terminalSvg(SIZE, [`<style>${style.join('')}</style>`, ...groups]);
 }
 
 const demo = await startDemo({env: process.env, onProgress: console.error});

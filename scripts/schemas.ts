@@ -14,7 +14,7 @@ const object = z.looseObject;
 const list = (shape: z.ZodRawShape): z.ZodType => z.array(object(shape));
 
 /** A schema's file is named after the first command that has it. Every write has the same one. */
-export function schemaNameOf({schema}: CommandDefinition): string | undefined {
+function schemaNameOf({schema}: CommandDefinition): string | undefined {
   if (schema === OUTPUTS.write) return 'write';
   const first = COMMANDS.find(command => schema && command.schema === schema);
   return first?.name.replace(' list', '').replace(' ', '-');

@@ -4,9 +4,7 @@ import {COLOURS} from '../src/text/paint.ts';
 const CELL = {width: 8.4, height: 18};
 const MARGIN = 14;
 
-export type Theme = {text: string; background: string; red: string};
-export const DARK: Theme = {text: '#d8dee9', background: '#161a21', red: '#ff6b6b'};
-export const LIGHT: Theme = {text: '#1f2328', background: '#ffffff', red: '#cd3131'};
+const THEME = {text: '#d8dee9', background: '#161a21', red: '#ff6b6b'};
 
 type Pen = {colour?: string; bold?: boolean; dim?: boolean; inverse?: boolean; underline?: boolean};
 
@@ -17,7 +15,7 @@ function cubeColour(index: number): string {
 }
 
 /** What each of the terminal's style codes changes. */
-const penChanges = ({red}: Theme): Record<string, Pen> => ({
+const PEN_CHANGES: Record<string, Pen> = {
   1: {bold: true},
   2: {dim: true},
   4: {underline: true},
@@ -25,15 +23,14 @@ const penChanges = ({red}: Theme): Record<string, Pen> => ({
   22: {bold: false, dim: false},
   24: {underline: false},
   27: {inverse: false},
-  31: {colour: red},
+  31: {colour: THEME.red},
   39: {colour: undefined},
   ...Object.fromEntries(Object.values(COLOURS).map(index => [`38;5;${index}`, {colour: cubeColour(index)}])),
-});
+};
 
-function penAfter(pen: Pen, codes: string, theme: Theme): Pen {
-  const changes = penChanges(theme);
+function penAfter(pen: Pen, codes: string): Pen {
   let next = pen;
-  for (const code of codes.match(/38;5;\d+|\d+/g) ?? ['0']) next = code === '0' ? {} : {...next, ...changes[code]};
+  for (const code of codes.match(/38;5;\d+|\d+/g) ?? ['0']) next = code === '0' ? {} : {...next, ...PEN_CHANGES[code]};
   return next;
 }
 
@@ -64,11 +61,11 @@ function rulePath(rule: string, x: number, y: number): string {
   return [...(RULES[rule.charAt(0)] ?? '')].map(way => `${middle}${arms[way]}`).join('');
 }
 
-function runShapes(text: string, column: number, row: number, pen: Pen, theme: Theme): string[] {
+function runShapes(text: string, column: number, row: number, pen: Pen): string[] {
   const left = (offset: number): number => rounded(MARGIN + (column + offset) * CELL.width);
   const top = MARGIN + row * CELL.height;
-  const colour = pen.colour ?? theme.text;
-  const ink = pen.inverse ? theme.background : colour;
+  const colour = pen.colour ?? THEME.text;
+  const ink = pen.inverse ? THEME.background : colour;
   const faint = pen.dim ? ' opacity=".6"' : '';
   const font = `${pen.bold ? ' font-weight="bold"' : ''}${pen.underline ? ' text-decoration="underline"' : ''}`;
   const size = `width="${rounded(text.length * CELL.width + 0.5)}" height="${CELL.height}"`;
@@ -81,27 +78,27 @@ function runShapes(text: string, column: number, row: number, pen: Pen, theme: T
   return [...backdrop, ...marks];
 }
 
-export function screenShapes(screen: string, theme: Theme): string {
+export function screenShapes(screen: string): string {
   const shapes: string[] = [];
   let pen: Pen = {};
   for (const [row, line] of screen.split('\n').entries()) {
     let column = 0;
     for (const [at, part] of line.split('\x1b[').entries()) {
       const text = at === 0 ? part : part.slice(part.indexOf('m') + 1);
-      if (at > 0) pen = penAfter(pen, part.slice(0, part.indexOf('m')), theme);
-      shapes.push(...runShapes(text, column, row, pen, theme));
+      if (at > 0) pen = penAfter(pen, part.slice(0, part.indexOf('m')));
+      shapes.push(...runShapes(text, column, row, pen));
       column += text.length;
     }
   }
   return shapes.join('');
 }
 
-export function terminalSvg({columns, rows}: {columns: number; rows: number}, theme: Theme, content: string[]): string {
+export function terminalSvg({columns, rows}: {columns: number; rows: number}, content: string[]): string {
   const size = `width="${Math.ceil(columns * CELL.width) + 2 * MARGIN}" height="${rows * CELL.height + 2 * MARGIN}"`;
   const font = 'font-family="DejaVu Sans Mono, Menlo, Liberation Mono, monospace" font-size="13.95"';
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>`,
-    `<rect ${size} rx="8" fill="${theme.background}"/>`,
+    `<rect ${size} rx="8" fill="${THEME.background}"/>`,
     ...content,
     '</svg>\n',
   ].join('\n');

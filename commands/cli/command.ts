@@ -9,7 +9,7 @@ import type {CommandLine, Invocation, LogUse} from './invocation.ts';
 import type {Result} from './output.ts';
 
 /** A command line, and the cluster that it is put to. */
-export type Question<F extends FlagTable> = CommandLine<F> & {session: Session};
+export type CommandInSession<F extends FlagTable> = CommandLine<F> & {session: Session};
 
 export type CommandDefinition<F extends FlagTable = FlagTable, Row = unknown> = {
   name: string;
@@ -37,13 +37,16 @@ export type CommandDefinition<F extends FlagTable = FlagTable, Row = unknown> = 
   check?(line: CommandLine<F>): void;
 
   /** The question and its view. The command line prints it, and `:` opens it. */
-  listing?(question: Question<F>): Listing<Row> | Promise<Listing<Row>>;
+  listing?(question: CommandInSession<F>): Listing<Row> | Promise<Listing<Row>>;
   /** Changes what the command line prints of the listing, where that is more than its table. */
-  present?(result: Result, answered: Question<F> & {listing: Listing<Row>; value: Rows<Row>}): Result | Promise<Result>;
+  present?(
+    result: Result,
+    answered: CommandInSession<F> & {listing: Listing<Row>; value: Rows<Row>},
+  ): Result | Promise<Result>;
   /** The keys of the listing's screen, in place of those for subjects. */
   keys?(line: CommandLine<F>): KeyBinding<Row>[];
   /** The write. Both front ends guard it, confirm it and apply it. */
-  plan?(question: Question<F>): Planning | Promise<Planning>;
+  plan?(question: CommandInSession<F>): Planning | Promise<Planning>;
 
   /** The command line's own way, in place of `listing` or `plan`. It resolves to the exit code. */
   run?(invocation: Invocation<F>): Promise<number>;

@@ -26,10 +26,10 @@ export function wordsAfter(prefix: string[]): string[] {
 }
 
 /** `nameLength` is how many of the words name the command. */
-export type Found = {command: CommandDefinition; nameLength: number};
+export type NamedCommand = {command: CommandDefinition; nameLength: number};
 
 /** No word at all means the UI, and a group's name alone means its `list`. */
-export function findCommand([first, second]: string[]): Found | undefined {
+export function findCommand([first, second]: string[]): NamedCommand | undefined {
   if (first === undefined) return {command: UI, nameLength: 0};
   const nested = commandNamed(`${first} ${second}`);
   if (nested) return {command: nested, nameLength: 2};

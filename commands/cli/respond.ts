@@ -1,6 +1,6 @@
 // How every command that only reads gets its answer: from one cluster, or from each of several.
 
-import type {Reply} from '../../src/app/fleet.ts';
+import type {ContextReply} from '../../src/app/fleet.ts';
 import {askFleet} from '../../src/app/fleet.ts';
 import type {Incomplete} from '../../src/core/query.ts';
 import {answer, type Session} from '../../src/core/session.ts';
@@ -59,7 +59,7 @@ function oneTable(tables: (Table & {context: string})[]): Table {
   return {columns, rows: tables.flatMap(of => of.rows.map(row => ({row, of}))), now: 0};
 }
 
-export function merged(invocation: Invocation, replies: Reply<Result>[]): Result {
+export function merged(invocation: Invocation, replies: ContextReply<Result>[]): Result {
   const results = replies.flatMap(({context, value}) => (value ? {...value, context} : []));
   const tagged = (values: unknown[], context: string): object[] =>
     values.map(value => (typeof value === 'object' ? {...value, context} : {value, context}));
@@ -100,11 +100,11 @@ export function merged(invocation: Invocation, replies: Reply<Result>[]): Result
 export async function respond<R extends Result>(
   invocation: Invocation,
   ask: (session: Session) => Promise<R>,
-  document?: (replies: Reply<R>[]) => string,
+  document?: (replies: ContextReply<R>[]) => string,
 ): Promise<number> {
   const contexts = await contextsIn(invocation);
   const askAndAim = async (session: Session): Promise<R> => aimed(await ask(session), session.kubectlFlags);
-  let replies: Reply<R>[];
+  let replies: ContextReply<R>[];
   let result: Result;
   if (contexts) {
     const fleet = {

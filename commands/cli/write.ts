@@ -4,8 +4,8 @@ import {
   type FrontEnd,
   performWrite,
   prepareWrite,
-  type Report,
   type WriteProgress,
+  type WriteReport,
   wasSuccessful,
 } from '../../src/app/write.ts';
 import {advice} from '../../src/core/command.ts';
@@ -40,7 +40,7 @@ import type {Invocation} from './invocation.ts';
 import {emit, reportGaps, wantsData} from './output.ts';
 import {ENDINGS, print, progress, say} from './terminal.ts';
 
-export type Written = {code: number; outcomes: Outcome[]};
+export type WriteExit = {code: number; outcomes: Outcome[]};
 
 const stepItem = (step: Step, {kubectlFlags}: Session): StepItem => ({
   action: step.op,
@@ -76,9 +76,9 @@ const mustFinish = ({steps, allOrNothing}: Plan): boolean =>
 async function applyUntilSignal(
   invocation: Invocation,
   plan: Plan,
-  apply: (progress: WriteProgress) => Promise<Report>,
+  apply: (progress: WriteProgress) => Promise<WriteReport>,
   show: typeof print,
-): Promise<Report> {
+): Promise<WriteReport> {
   const stop = new AbortController();
   const pending = new Set(plan.steps);
   function onSignal(): void {
@@ -138,7 +138,7 @@ export async function runWrite(
   session: Session,
   planning: Planning,
   {quiet = false} = {},
-): Promise<Written> {
+): Promise<WriteExit> {
   if (invocation.flags['dry-run']) return {code: await showPlan(invocation, session, planning), outcomes: []};
   const reason = whyNoWrites(session);
   if (reason) throw new Failure(reason, 1);

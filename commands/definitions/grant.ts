@@ -26,9 +26,9 @@ function makePrivate(stdout: Invocation['stdout']): void {
   if (fd !== undefined && fstatSync(fd).isFile()) fchmodSync(fd, 0o600);
 }
 
-type Write = (planning: Planning) => Promise<Outcome[]>;
+type RunPlanning = (planning: Planning) => Promise<Outcome[]>;
 
-async function bindSubject(invocation: Invocation, session: Session, loan: Lending, to: string, write: Write) {
+async function bindSubject(invocation: Invocation, session: Session, loan: Lending, to: string, write: RunPlanning) {
   const lent = await lendTo(session, loan, to, write);
   if (!lent) return undefined;
   return emit(invocation, {
@@ -38,7 +38,13 @@ async function bindSubject(invocation: Invocation, session: Session, loan: Lendi
   });
 }
 
-async function makeKubeconfig(invocation: Invocation, session: Session, loan: Lending, write: Write, file?: string) {
+async function makeKubeconfig(
+  invocation: Invocation,
+  session: Session,
+  loan: Lending,
+  write: RunPlanning,
+  file?: string,
+) {
   const lent = await lend(session, loan, write);
   if (!lent) return undefined;
   const {kubeconfig, until} = lent;
@@ -94,7 +100,7 @@ export default command({
     const session = await invocation.open();
     if (file !== undefined && !invocation.flags['dry-run']) checkNewFile(file);
     let codeOfWrite = 1;
-    const write: Write = async planning => {
+    const write: RunPlanning = async planning => {
       const {code, outcomes} = await runWrite(invocation, session, planning, {quiet: true});
       codeOfWrite = code;
       return outcomes;

@@ -28,7 +28,7 @@ export type About<R> = {subject?(row: R): Subject | undefined; binding?(row: R):
 
 export const isBinding = (ref: Ref | undefined): ref is Ref => ref?.kind.endsWith('RoleBinding') ?? false;
 
-export const rightsScreen = (subject: Subject): ListScreen => ({
+const rightsScreen = (subject: Subject): ListScreen => ({
   title: `rights of ${shortText(subject)}`,
   listing: rightsListing(subject, undefined, true),
 });

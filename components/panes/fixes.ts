@@ -8,7 +8,7 @@ import type {AuditOptions} from '../../src/domain/audit/listing.ts';
 import type {Explained} from '../../src/domain/explain/view.ts';
 import {fixOfExplanations} from '../../src/domain/fix/explained.ts';
 import {FOR_A_PERSON, fixing, scopeFlagsFor, whyNoChange, whyNoFix} from '../../src/domain/fix/plans.ts';
-import {chosenBy, type Proposal} from '../../src/domain/fix/search.ts';
+import {chosenBy, type FixProposal} from '../../src/domain/fix/search.ts';
 import {warn} from '../../src/text/line.ts';
 import {type KeyBinding, type ListScreen, needsRow, type Ui} from '../state/screen.ts';
 
@@ -21,7 +21,7 @@ const fixFindingKey = (options: AuditOptions): KeyBinding<Ranked> => ({
   run: ({ui, rows}) => ui.write(fixing({findings: rows, changes: []}, {scopeFlags: scopeFlagsFor(options)})),
 });
 
-async function applyChanges(ui: Ui, changes: Proposal[], options: AuditOptions): Promise<void> {
+async function applyChanges(ui: Ui, changes: FixProposal[], options: AuditOptions): Promise<void> {
   const planning = await ui.wait(
     'Planning',
     planFixes(ui.session, {findings: [], changes}, {scopeFlags: scopeFlagsFor(options)}),
@@ -35,7 +35,7 @@ async function applyChanges(ui: Ui, changes: Proposal[], options: AuditOptions):
 export async function showChanges(ui: Ui, options: AuditOptions): Promise<void> {
   const listing = await ui.wait('Searching for changes', searchForFixes(ui.session, options));
   if (!listing) return;
-  const screen: ListScreen<Proposal> = {
+  const screen: ListScreen<FixProposal> = {
     title: 'changes that close the most for the least loss',
     listing,
     keys: [

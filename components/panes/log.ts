@@ -99,7 +99,7 @@ function timeIn(word: string): number {
 }
 
 /** `2h`, a time, `FROM to UNTIL` or `all`. */
-export function windowIn(text: string): LogWindow {
+function windowIn(text: string): LogWindow {
   const [from, until, ...more] = text.split(/\s+/).filter(word => word && word !== 'to');
   if (more.length > 0) throw new Failure('a period has a start and at most one end, as in: 3h to 1h');
   const window = {

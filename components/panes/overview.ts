@@ -4,11 +4,11 @@ import {objectsOf, type Ranked} from '../../src/domain/audit/fold.ts';
 import {DANGLING_RULES} from '../../src/domain/audit/hygiene-rules.ts';
 import type {AuditOptions} from '../../src/domain/audit/listing.ts';
 import {auditListing} from '../../src/domain/audit/view/audit.ts';
-import {type Counts, counting, figuresOf} from '../../src/domain/audit/view/figures.ts';
+import {counting, figuresOf, type OverviewCounts} from '../../src/domain/audit/view/figures.ts';
 import {deleteBindingsPlan} from '../../src/domain/changes/what-if.ts';
 import {keyOf, refText} from '../../src/kube/ref.ts';
 import type {Listing, Rows} from '../../src/text/listing.ts';
-import type {ListScreen, Move, Pane, Ui} from '../state/screen.ts';
+import type {ListScreen, NavigationMove, Pane, Ui} from '../state/screen.ts';
 import {accessKeys, isBinding} from './access-screens.ts';
 import {bindingScreens} from './bindings.ts';
 import {findingKeys} from './fixes.ts';
@@ -27,7 +27,7 @@ const PANE_BY_KIND: Record<string, PaneId> = {
 };
 
 /** To the pane that shows the finding's object, with that object selected. */
-function moveTo({object, rule}: Ranked, ui: Ui): Move {
+function moveTo({object, rule}: Ranked, ui: Ui): NavigationMove {
   if (rule.id === 'join-broken') return {to: 'pane', pane: 'join'};
   const seeking = refText(object);
   const account = object.kind === 'Secret' && ui.session.state().accountTokens.items.get(keyOf(object))?.account;
@@ -42,7 +42,7 @@ function moveTo({object, rule}: Ranked, ui: Ui): Move {
   return pane ? {to: 'pane', pane, seeking} : {to: 'change', frame: {inDetail: true}};
 }
 
-type Overview = Rows<Ranked> & {counts?: Counts};
+type Overview = Rows<Ranked> & {counts?: OverviewCounts};
 
 function allFindings(options: AuditOptions): Listing<Ranked, Overview> {
   const audit = auditListing(options);

@@ -22,8 +22,8 @@ import {
   type Host,
   isList,
   type KeyContext,
-  type Move,
   type Navigation,
+  type NavigationMove,
   type Prompt,
   type Screen,
   type Ui,
@@ -223,7 +223,7 @@ export class Controller implements Ui {
     });
   }
 
-  go(move: Move): void {
+  go(move: NavigationMove): void {
     this.navigation = navigate(this.navigation, move);
     this.openAnswers();
     this.timelineChanged();

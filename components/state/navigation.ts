@@ -1,6 +1,6 @@
 // Where the user is. One pure reducer; the selection is a row's id, because rows move under a watch.
 
-import type {Frame, Move, Navigation, Screen} from './screen.ts';
+import type {Frame, Navigation, NavigationMove, Screen} from './screen.ts';
 import {isList} from './screen.ts';
 
 export const frameFor = (screen: Screen): Frame => ({
@@ -14,7 +14,7 @@ export const frameFor = (screen: Screen): Frame => ({
 
 export const topOf = ({stacks, pane}: Navigation): Frame => stacks[pane].at(-1) as Frame;
 
-export function navigate(navigation: Navigation, move: Move): Navigation {
+export function navigate(navigation: Navigation, move: NavigationMove): Navigation {
   const stack = navigation.stacks[navigation.pane];
   const top = topOf(navigation);
   const withStack = (frames: Frame[], pane = navigation.pane): Navigation => ({

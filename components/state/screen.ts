@@ -88,7 +88,7 @@ export type Frame = {
 
 export type Navigation = {pane: PaneId; stacks: Record<PaneId, Frame[]>; namespace?: string};
 
-export type Move =
+export type NavigationMove =
   | {to: 'pane'; pane: PaneId; screen?: Screen; seeking?: string}
   | {to: 'push' | 'replace'; screen: Screen}
   | {to: 'back'}
@@ -155,7 +155,7 @@ export type Ui = {
   /** The open list's rows as shown, and the position of the selected one: -1 when it has gone while in detail. */
   readonly list: {rows: unknown[]; position: number};
   readonly timeline: Timeline;
-  go(move: Move): void;
+  go(move: NavigationMove): void;
   open<R>(screen: ListScreen<R> | TextScreen): void;
   prompt(prompt: Prompt): void;
   /** A line above the footer, until the next key. */

@@ -1,6 +1,6 @@
 // The UI's side of every write: its dialogs, and the report afterwards.
 
-import {performWrite, type Report} from '../../src/app/write.ts';
+import {performWrite, type WriteReport} from '../../src/app/write.ts';
 import {type Outcome, type Plan, succeeded} from '../../src/core/plan.ts';
 import type {Planning} from '../../src/core/planning.ts';
 import {needsNoUndo, whyFinal} from '../../src/core/reversible.ts';
@@ -17,7 +17,7 @@ const MOST_FAILURES = 20;
 const MOST_SUCCESSES = 6;
 
 /** It leads with the verdict, where there is one. */
-function reportLines(plan: Plan, report: Report, session: Session): Line[] {
+function reportLines(plan: Plan, report: WriteReport, session: Session): Line[] {
   const done = report.outcomes.filter(succeeded);
   const failures = report.outcomes.filter(outcome => !succeeded(outcome));
   const canBeUndone = done.some(({step}) => !needsNoUndo(step) && !whyFinal(step));

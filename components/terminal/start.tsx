@@ -13,7 +13,7 @@ import {App} from '../views/App.tsx';
 export type Terminal = {lend?: <T>(task: () => Promise<T>) => Promise<T>};
 
 /** `report` says what became of a write that was under way when the UI ended. */
-export type Ending = {exitCode: number; report: Line[]};
+export type UiEnding = {exitCode: number; report: Line[]};
 
 const INK_OPTIONS: RenderOptions = {
   alternateScreen: true,
@@ -36,7 +36,7 @@ async function stopReading(): Promise<void> {
   await nextTurn();
 }
 
-export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, terminal: Terminal): Promise<Ending> {
+export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, terminal: Terminal): Promise<UiEnding> {
   const {stdin, stdout, stderr, env} = process;
   const look = {palette: paletteFor(true, env), charset: charsetFor(env)};
   let ink: Instance | undefined;

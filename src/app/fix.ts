@@ -15,7 +15,7 @@ import {
   plainPod,
   trialFrom,
 } from '../domain/fix/pod-security.ts';
-import {type Chosen, type Proposal, proposalsQuery} from '../domain/fix/search.ts';
+import {type Chosen, type FixProposal, proposalsQuery} from '../domain/fix/search.ts';
 import {proposalsListing} from '../domain/fix/view.ts';
 import {apiPath, resources} from '../kube/ref.ts';
 import {CONCURRENCY} from '../sources/live/list.ts';
@@ -44,7 +44,7 @@ async function tryLabels(session: Session, changes: readonly {steps: readonly St
   return new Map(trials.map(trial => [trial.namespace, trial]));
 }
 
-export async function searchForFixes(session: Session, options: AuditOptions): Promise<Listing<Proposal>> {
+export async function searchForFixes(session: Session, options: AuditOptions): Promise<Listing<FixProposal>> {
   const searching = proposalsQuery(options);
   const {value} = await answer(session, searching);
   return proposalsListing(searching, value, await tryLabels(session, value.changes));

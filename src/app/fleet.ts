@@ -5,7 +5,7 @@ import type {Session} from '../core/session.ts';
 import {Failure} from '../util/failure.ts';
 
 /** `failure` says why a cluster gave no answer. */
-export type Reply<T> = {context: string; value?: T; failure?: string};
+export type ContextReply<T> = {context: string; value?: T; failure?: string};
 
 export type Fleet = {
   contexts: readonly string[];
@@ -22,10 +22,10 @@ const CONNECTING = 100;
 export function askFleet<T>(
   {contexts, open, onReply}: Fleet,
   ask: (session: Session) => Promise<T>,
-): Promise<Reply<T>[]> {
+): Promise<ContextReply<T>[]> {
   const whenFree = pLimit(ANSWERING);
   let done = 0;
-  async function askOne(context: string): Promise<Reply<T>> {
+  async function askOne(context: string): Promise<ContextReply<T>> {
     let opened: Session | undefined;
     try {
       const session = await open(context);

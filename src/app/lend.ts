@@ -20,7 +20,7 @@ import {stateFolder} from '../writes/records.ts';
 export type Lending = Loan & {certificate?: boolean};
 
 /** The front end's way to confirm and apply a plan. */
-type Write = (planning: Query<Plan>) => Promise<Outcome[]>;
+type RunPlan = (planning: Query<Plan>) => Promise<Outcome[]>;
 
 type LoanFlags = {
   role?: string;
@@ -62,7 +62,7 @@ export async function lendTo(
   session: Session,
   asked: Loan,
   to: string,
-  write: Write,
+  write: RunPlan,
 ): Promise<{subject: Subject; until: string} | undefined> {
   const {value: subject} = await answer(session, findSubject(to));
   const loan = {...asked, to: subject};
@@ -79,7 +79,7 @@ export async function lendTo(
 export async function lend(
   session: Session,
   loan: Lending,
-  write: Write,
+  write: RunPlan,
 ): Promise<{kubeconfig: string; until: string} | undefined> {
   checkLoan(loan);
   if (session.address.startsWith('http:'))

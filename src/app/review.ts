@@ -12,7 +12,7 @@ import type {Change} from '../domain/changes/schema.ts';
 import {diffListing} from '../domain/changes/view/diff.ts';
 import {distributionsIn} from '../domain/distributions/detect.ts';
 import type {PathRow} from '../domain/escalation/paths.ts';
-import type {Ending} from '../domain/expiry/listing.ts';
+import type {ExpiryRow} from '../domain/expiry/listing.ts';
 import {expiryListing} from '../domain/expiry/view.ts';
 import type {Person} from '../domain/people/listing.ts';
 import {allPathsListing, MEMBERS_MAY_BE_MORE} from '../domain/people/view/access.ts';
@@ -22,7 +22,7 @@ import {plainText} from '../text/line.ts';
 import {inScope, type Listing, type Rows} from '../text/listing.ts';
 import {unique} from '../util/collections.ts';
 
-export type Review = {
+export type ClusterReview = {
   context: string;
   address: string;
   /** The flags that point a command at the same cluster. */
@@ -32,7 +32,7 @@ export type Review = {
   findings: Ranked[];
   people: Person[];
   paths: PathRow[];
-  endings: Ending[];
+  endings: ExpiryRow[];
   changes?: {since: number; rows: Change[]};
   /** What the audit log covers, where there is one. */
   log?: string[];
@@ -45,7 +45,7 @@ export async function reviewOf(
   session: Session,
   held: Listing<ReviewRow>,
   {namespace, accepted, baseline}: ReviewOptions,
-): Promise<Review> {
+): Promise<ClusterReview> {
   const answers: Answer<Rows<unknown>>[] = [];
   async function rowsOf<R>(listing: Listing<R>): Promise<R[]> {
     const found = await answer(session, listing);

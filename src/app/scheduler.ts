@@ -62,7 +62,7 @@ export type Job = {
   runNow(): void;
 };
 
-type Entry = JobSpec & {
+type ScheduledJob = JobSpec & {
   requested: boolean;
   work: Work<void> | undefined;
   /** How long the run in progress has worked, or else the last run. */
@@ -70,17 +70,23 @@ type Entry = JobSpec & {
   finishedAt: number;
 };
 
-const rankOf = (entry: Entry): number => Object.keys(PRIORITIES).indexOf(entry.priority());
+const rankOf = (entry: ScheduledJob): number => Object.keys(PRIORITIES).indexOf(entry.priority());
 
 export class Scheduler {
-  private readonly entries = new Set<Entry>();
+  private readonly entries = new Set<ScheduledJob>();
   private lastKeyAt = Number.NEGATIVE_INFINITY;
   private cancelWakeUp: (() => void) | undefined;
 
   constructor(readonly clock: Clock = systemClock) {}
 
   add(spec: JobSpec): Job {
-    const entry: Entry = {...spec, requested: false, work: undefined, worked: 0, finishedAt: Number.NEGATIVE_INFINITY};
+    const entry: ScheduledJob = {
+      ...spec,
+      requested: false,
+      work: undefined,
+      worked: 0,
+      finishedAt: Number.NEGATIVE_INFINITY,
+    };
     if (!spec.signal.aborted) this.entries.add(entry);
     spec.signal.addEventListener('abort', () => {
       this.entries.delete(entry);
@@ -110,7 +116,7 @@ export class Scheduler {
     this.lastKeyAt = this.clock.now();
   }
 
-  private readyAt(entry: Entry): number {
+  private readyAt(entry: ScheduledJob): number {
     const heldUntil = this.lastKeyAt + WAY_FOR_A_KEY;
     if (entry.work) return heldUntil;
     if (!entry.requested) return Number.POSITIVE_INFINITY;
@@ -135,7 +141,7 @@ export class Scheduler {
     this.planWakeUp();
   }
 
-  private runSlice(entry: Entry): void {
+  private runSlice(entry: ScheduledJob): void {
     if (!entry.work) {
       entry.requested = false;
       entry.worked = 0;

@@ -40,7 +40,7 @@ export type Prepared = {
 };
 
 /** `notDone` holds what the plan promised beyond its steps, and did not get to. */
-export type Report = {outcomes: Outcome[]; afterwards: Plan['afterwards']; notDone: string[]; verdict?: Verdict};
+export type WriteReport = {outcomes: Outcome[]; afterwards: Plan['afterwards']; notDone: string[]; verdict?: Verdict};
 
 export type WriteProgress = Progress & {onWait?(secondsLeft: number): void};
 
@@ -50,11 +50,11 @@ export type FrontEnd = {
   /** Resolves to another Planning if the user has changed what is ticked. */
   confirm(prepared: Prepared, planning: Planning): Promise<boolean | Planning>;
   /** Runs `apply`, with a way to follow and stop it. */
-  whileApplying(plan: Plan, apply: (progress: WriteProgress) => Promise<Report>): Promise<Report>;
+  whileApplying(plan: Plan, apply: (progress: WriteProgress) => Promise<WriteReport>): Promise<WriteReport>;
 };
 
 /** Without a `report`, nothing was written. */
-export type Written = Prepared & {report?: Report};
+export type FinishedWrite = Prepared & {report?: WriteReport};
 
 /** Like objects of a bulk action are apart, but a plan in stages is of no use half done. */
 function blockingRights({steps}: Plan, missing: readonly MissingRight[]): string | undefined {
@@ -96,8 +96,11 @@ async function waitOutCache({tokenCacheSeconds}: Server, {stop, onWait}: WritePr
 
 type Confirmed = {session: Session; server: Server; planning: Planning; prepared: Prepared};
 
-async function applyAndLookAgain({session, server, ...first}: Confirmed, progress: WriteProgress): Promise<Report> {
-  const report: Report = {outcomes: [], afterwards: [], notDone: []};
+async function applyAndLookAgain(
+  {session, server, ...first}: Confirmed,
+  progress: WriteProgress,
+): Promise<WriteReport> {
+  const report: WriteReport = {outcomes: [], afterwards: [], notDone: []};
   let {planning, prepared} = first;
   for (let look = 0; ; look++) {
     const {plan, before, plannedAt} = prepared;
@@ -121,7 +124,7 @@ async function applyAndLookAgain({session, server, ...first}: Confirmed, progres
 
 const unfinished = (why: string): Opening => ({what: 'the plan', why, next: advice('Run it again.')});
 
-async function withVerdict({session, server, planning}: Confirmed, report: Report): Promise<Report> {
+async function withVerdict({session, server, planning}: Confirmed, report: WriteReport): Promise<WriteReport> {
   const proving = planning.prove?.(report.outcomes);
   if (!proving) return report;
   const notDone = report.notDone.map(what => unfinished(`This was not done: ${what}.`));
@@ -141,7 +144,7 @@ export async function performWrite(
   session: Session,
   planning: Planning,
   front: FrontEnd,
-): Promise<Written | undefined> {
+): Promise<FinishedWrite | undefined> {
   const preparing = prepareWrite(session, planning);
   const prepared = await (front.whilePlanning?.(preparing) ?? preparing);
   const {server} = session;
@@ -154,7 +157,7 @@ export async function performWrite(
   if (reply === false) return prepared;
   if (reply !== true) return performWrite(session, reply, front);
   const confirmed = {session, server, planning, prepared};
-  async function apply(progress: WriteProgress): Promise<Report> {
+  async function apply(progress: WriteProgress): Promise<WriteReport> {
     const recording = await beginRecording(session, confirmed.server, plan, confirmed.prepared.before);
     function onOutcome(outcome: Outcome): void {
       recording.step(outcome);
@@ -168,5 +171,5 @@ export async function performWrite(
   return {...prepared, report: await front.whileApplying(plan, apply)};
 }
 
-export const wasSuccessful = ({outcomes, notDone, verdict}: Report): boolean =>
+export const wasSuccessful = ({outcomes, notDone, verdict}: WriteReport): boolean =>
   outcomes.every(succeeded) && notDone.length === 0 && verdict?.contained !== false;

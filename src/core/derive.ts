@@ -4,10 +4,10 @@ import type {Slice, State} from './state.ts';
 
 export type Derived<T, K extends Kind> = ((state: State<K>) => T) & {work: (state: State<K>) => Work<T>};
 
-type Entry<T> = {next?: WeakMap<object, Entry<T>>; running?: Work<T>; result?: {value: T}};
+type CacheEntry<T> = {next?: WeakMap<object, CacheEntry<T>>; running?: Work<T>; result?: {value: T}};
 
 /** The entries form a tree with a level for each kind, so an entry goes as soon as one of its slices does. */
-function entryFor<T, K extends Kind>(root: Entry<T>, needs: readonly K[], state: State<K>): Entry<T> {
+function entryFor<T, K extends Kind>(root: CacheEntry<T>, needs: readonly K[], state: State<K>): CacheEntry<T> {
   let entry = root;
   for (const kind of needs) {
     entry.next ??= new WeakMap();
@@ -27,7 +27,7 @@ export function derive<T, K extends Kind>(
   needs: readonly K[],
   build: (state: State<NoInfer<K>>) => Work<T>,
 ): Derived<T, K> {
-  const root: Entry<T> = {};
+  const root: CacheEntry<T> = {};
 
   function* work(state: State<K>): Work<T> {
     const entry = entryFor(root, needs, state);
@@ -58,7 +58,7 @@ export function deriveAtMoment<T, K extends Kind>(
   needs: readonly K[],
   build: (state: State<NoInfer<K>>, now: number) => Work<T>,
 ): (state: State<K>, now: number) => Work<T> {
-  const root: Entry<{now: number; value: T}> = {};
+  const root: CacheEntry<{now: number; value: T}> = {};
   return function* (state, now) {
     const entry = entryFor(root, needs, state);
     if (entry.result?.value.now === now) return entry.result.value.value;

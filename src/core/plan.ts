@@ -14,7 +14,7 @@ export type Target = Ref<ObjectKind> & {uid: string; resourceVersion: string};
 
 export type PatchOperation = {op: 'add' | 'replace' | 'remove' | 'test'; path: string; value?: unknown};
 
-export type Change =
+export type StepChange =
   | {op: 'delete'; target: Target; saveFirst?: true; withoutGrace?: true}
   | {op: 'cordon' | 'uncordon'; target: Target}
   | {op: 'recreate'; target: Target; dropSecrets: string[]}
@@ -30,7 +30,7 @@ export type Change =
   /** `key` is for logging in with the certificate. Like a `body`, it is never printed or logged. */
   | {op: 'issue'; target: Ref<'CertificateSigningRequest'>; request: string; key: string; seconds: number};
 
-export type Step = Change & {
+export type Step = StepChange & {
   /** What it does, in a line. Printing a plan never prints a `body`, which may hold a secret. */
   says: string;
   /** How `--keep` and `--include` name it, in a plan whose steps can be ticked. Steps may share one. */

@@ -12,9 +12,9 @@ const PROGRAMS = {etcd: 'etcd', apiserver: 'kube-apiserver', controllers: 'kube-
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
 const REPORT_EVERY = 10_000;
 
-export type Part = keyof typeof PROGRAMS;
+export type PlanePart = keyof typeof PROGRAMS;
 /** `bin` is kube-apiserver's folder. In conda-forge's build it also holds kubectl, kubeadm and kubelet. */
-export type Binaries = Record<Part, string> & {bin: string};
+export type Binaries = Record<PlanePart, string> & {bin: string};
 export type BinaryOptions = {env: NodeJS.ProcessEnv; version?: string; onProgress?(line: string): void};
 
 export class NoBinaries extends Failure {}

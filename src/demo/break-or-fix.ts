@@ -10,9 +10,9 @@ import {addressOfObject, create, patch, waitFor} from './api.ts';
 import {holds, type StoredCsr} from './joining.ts';
 import {grantObjects} from './kubeadm-objects.ts';
 
-type Link = {step: string; grant: KubeadmGrant};
+type BreakableGrant = {step: string; grant: KubeadmGrant};
 
-const LINKS: Link[] = [
+const LINKS: BreakableGrant[] = [
   {step: 'request', grant: KUBEADM_GRANTS.request},
   {step: 'discovery', grant: KUBEADM_GRANTS.discovery},
   {step: 'config', grant: KUBEADM_GRANTS.kubeadmConfig},
@@ -35,7 +35,7 @@ async function wakeWaitingRequests(client: Client): Promise<void> {
   );
 }
 
-async function restore(client: Client, {step, grant}: Link): Promise<string> {
+async function restore(client: Client, {step, grant}: BreakableGrant): Promise<string> {
   for (const object of grantObjects(grant)) {
     await remove(client, object);
     await create(client, object);
@@ -48,7 +48,7 @@ async function restore(client: Client, {step, grant}: Link): Promise<string> {
 }
 
 /** False, with nothing changed, if another binding grants the same. */
-async function sever(client: Client, {grant}: Link): Promise<boolean> {
+async function sever(client: Client, {grant}: BreakableGrant): Promise<boolean> {
   const binding = grantObjects(grant).at(-1) as Manifest;
   const existed = await remove(client, binding);
   const broke = await waitFor('', async () => !(await holds(client, grant)), TIMEOUT).catch(() => false);

@@ -13,7 +13,7 @@ import type {Secrets} from '../sources/connection/exec-plugin.ts';
 import {resolveConnection} from '../sources/connection/kubeconfig.ts';
 import {Failure} from '../util/failure.ts';
 import {create, waitFor} from './api.ts';
-import {type Binaries, type BinaryOptions, findBinaries, type Part} from './binaries.ts';
+import {type Binaries, type BinaryOptions, findBinaries, type PlanePart} from './binaries.ts';
 import {flagsOf, HOST, isEnabled, type Settings} from './flags.ts';
 import {kubeadmObjects} from './kubeadm-objects.ts';
 import {base64} from './manifests.ts';
@@ -42,9 +42,9 @@ export type ControlPlane = {
   client: Client;
   /** Returns the path of a new kubeconfig for these credentials. */
   writeKubeconfig(secrets: Secrets, namespace?: string): string;
-  stop(part: Part): Promise<void>;
+  stop(part: PlanePart): Promise<void>;
   /** Starts or restarts a part, with its data. The overrides hold for this start only. */
-  start(part: Part, overrides?: Settings): Promise<void>;
+  start(part: PlanePart, overrides?: Settings): Promise<void>;
   close(): Promise<void>;
 };
 
@@ -99,8 +99,8 @@ async function launch(workspace: Workspace, binaries: Binaries, options: Control
   workspace.onClose(client.close);
   const tunnel = options.network && (await startTunnel(folder, options.network));
   if (tunnel) workspace.onClose(tunnel.close);
-  const programs = new Map<Part, Program>();
-  const logOf = (part: Part): string => join(folder, `${part}.log`);
+  const programs = new Map<PlanePart, Program>();
+  const logOf = (part: PlanePart): string => join(folder, `${part}.log`);
 
   function until(what: string, path: string, accept = (_body: string) => true): Promise<unknown> {
     return waitFor(`gave up waiting for ${what}; is this machine overloaded?`, async () => {
@@ -113,13 +113,13 @@ async function launch(workspace: Workspace, binaries: Binaries, options: Control
     });
   }
 
-  async function stop(part: Part): Promise<void> {
+  async function stop(part: PlanePart): Promise<void> {
     const program = programs.get(part);
     programs.delete(part);
     await program?.kill();
   }
 
-  async function start(part: Part, overrides: Settings = {}): Promise<void> {
+  async function start(part: PlanePart, overrides: Settings = {}): Promise<void> {
     await stop(part);
     const log = openSync(logOf(part), 'a');
     const flags = flagsOf(

@@ -1,6 +1,6 @@
 // How each part of the control plane is started.
 import {join} from 'node:path';
-import type {Part} from './binaries.ts';
+import type {PlanePart} from './binaries.ts';
 import {SERVICE_RANGE} from './kubeadm-objects.ts';
 
 /** No kubelet runs here, so the controllers that would give up on Nodes and their pods stay off. */
@@ -15,7 +15,7 @@ export type Settings = {
   auditPolicy?: string;
 };
 
-export type Layout = {
+export type PlaneLayout = {
   folder: string;
   apiPort: number;
   etcdPort: number;
@@ -26,7 +26,7 @@ export type Layout = {
 
 export const HOST = '127.0.0.1';
 
-export function flagsOf(part: Part, layout: Layout, settings: Settings): string[] {
+export function flagsOf(part: PlanePart, layout: PlaneLayout, settings: Settings): string[] {
   const file = (name: string): string => join(layout.folder, name);
   const etcd = `http://${HOST}:${layout.etcdPort}`;
   const flags = {

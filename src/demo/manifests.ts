@@ -6,7 +6,7 @@ import {createRequest, type Holder} from '../kube/pki.ts';
 import {ACCOUNT_TOKEN_TYPE, BOOTSTRAP_TYPE, TOKEN_PREFIX} from '../kube/project.ts';
 import {apiVersionOf, type Manifest, type Named, type ObjectKind, RBAC_GROUP, resources} from '../kube/ref.ts';
 
-type Fields = {metadata?: Manifest['metadata']; [field: string]: unknown};
+type ManifestParts = {metadata?: Manifest['metadata']; [field: string]: unknown};
 type Labels = Record<string, string>;
 
 export const base64 = (text: string): string => Buffer.from(text).toString('base64');
@@ -16,7 +16,7 @@ function named(key: string): Named {
   return name === undefined ? {name: key} : {namespace, name};
 }
 
-export const manifest = (kind: ObjectKind, key: string, fields: Fields = {}): Manifest => ({
+export const manifest = (kind: ObjectKind, key: string, fields: ManifestParts = {}): Manifest => ({
   apiVersion: apiVersionOf(resources[kind].group),
   kind,
   ...fields,
@@ -26,7 +26,7 @@ export const manifest = (kind: ObjectKind, key: string, fields: Fields = {}): Ma
 export const namespace = (name: string, labels?: Labels): Manifest =>
   manifest('Namespace', name, {metadata: labels && {labels}});
 
-export const account = (key: string, fields?: Fields): Manifest => manifest('ServiceAccount', key, fields);
+export const account = (key: string, fields?: ManifestParts): Manifest => manifest('ServiceAccount', key, fields);
 
 export const configMap = (key: string, data: Labels): Manifest => manifest('ConfigMap', key, {data});
 
@@ -62,13 +62,13 @@ export const roleBinding = binding('RoleBinding');
 export const clusterRoleBinding = binding('ClusterRoleBinding');
 
 /** `data` is in the clear; an undefined value leaves its key out. */
-export function secret(key: string, data: Partial<Labels> = {}, fields: Fields = {}): Manifest {
+export function secret(key: string, data: Partial<Labels> = {}, fields: ManifestParts = {}): Manifest {
   const entries = Object.entries(data).flatMap(([name, value]) => (value === undefined ? [] : [[name, base64(value)]]));
   return manifest('Secret', key, {type: 'Opaque', data: Object.fromEntries(entries), ...fields});
 }
 
 /** The Secret of bootstrap token `ID.SECRET` as kubeadm makes it, but with no `expiration` unless `data` has one. */
-export function tokenSecret(token: string, data: Partial<Labels> = {}, fields: Fields = {}): Manifest {
+export function tokenSecret(token: string, data: Partial<Labels> = {}, fields: ManifestParts = {}): Manifest {
   const [id, secretHalf] = token.split('.');
   const defaults = {
     'token-id': id,

@@ -3,10 +3,10 @@ import {type Document, isMap, isNode, isScalar, isSeq, type Node, parseDocument,
 import {Failure} from '../util/failure.ts';
 import {type IamMapping, iamMapping} from './project-config.ts';
 
-type Entry = {node: Node; mapping: IamMapping};
+type WrittenMapping = {node: Node; mapping: IamMapping};
 
 /** Returns the text as it was unless `edit` says that it changed something. */
-function edited(text: string, edit: (entries: Entry[], list: YAMLSeq, document: Document) => boolean): string {
+function edited(text: string, edit: (entries: WrittenMapping[], list: YAMLSeq, document: Document) => boolean): string {
   const document: Document = parseDocument(text, {uniqueKeys: false});
   const list = document.contents;
   if (document.errors.length > 0 || !isSeq(list)) return text;
@@ -45,7 +45,7 @@ function removeItem(list: YAMLSeq, item: Node, document: Document): void {
   else list.comment = joinComments(commentsIn(item), list.comment);
 }
 
-function groupsNode({node}: Entry): unknown {
+function groupsNode({node}: WrittenMapping): unknown {
   return isMap(node) ? node.items.find(({key}) => String(key).toLowerCase() === 'groups')?.value : undefined;
 }
 

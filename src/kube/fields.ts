@@ -19,11 +19,11 @@ export type FieldType = keyof Scalars | Message | readonly [FieldType];
 /** The fields of `inline` stand beside the others, as they do in JSON. */
 export type Message = {readonly [name: string]: readonly [number: number, type: FieldType]};
 
-type ListOrMessage<T> = T extends readonly [infer Item] ? ValueOf<Item>[] : Fields<T>;
+type ListOrMessage<T> = T extends readonly [infer Item] ? ValueOf<Item>[] : DecodedFields<T>;
 type ValueOf<T> = T extends keyof Scalars ? Scalars[T] : ListOrMessage<T>;
-export type Fields<M> = {
+export type DecodedFields<M> = {
   -readonly [Name in Exclude<keyof M, 'inline'>]?: M[Name] extends readonly [number, infer T] ? ValueOf<T> : never;
-} & (M extends {inline: readonly [number, infer Inner]} ? Fields<Inner> : unknown);
+} & (M extends {inline: readonly [number, infer Inner]} ? DecodedFields<Inner> : unknown);
 
 const METADATA = {
   name: [1, 'text'],
@@ -36,7 +36,7 @@ const METADATA = {
   ownerReferences: [13, [{kind: [1, 'text'], name: [3, 'text'], controller: [6, 'flag']}]],
   managedFields: [17, [{manager: [1, 'word'], time: [4, 'time'], subresource: [8, 'text']}]],
 } as const;
-export type Metadata = Fields<typeof METADATA>;
+export type Metadata = DecodedFields<typeof METADATA>;
 
 export const OBJECT = {metadata: [1, METADATA]} as const;
 const BY_NAME = {name: [1, 'text']} as const;

@@ -3,11 +3,11 @@
 import type * as k8s from '@kubernetes/client-node';
 import {quarantineMark} from './marks.ts';
 import type * as kept from './objects.ts';
-import {named, publicPem, selector, stored, type Wire} from './project.ts';
+import {named, publicPem, selector, stored} from './project.ts';
 
 export const FAILED_OPEN_ANNOTATION = 'gatehouse/failure-policy-before';
 
-const rule = (raw: Wire<k8s.V1NamedRuleWithOperations>): kept.AdmissionRule => ({
+const rule = (raw: kept.Wire<k8s.V1NamedRuleWithOperations>): kept.AdmissionRule => ({
   operations: raw.operations ?? [],
   apiGroups: raw.apiGroups ?? [],
   apiVersions: raw.apiVersions ?? [],
@@ -16,7 +16,7 @@ const rule = (raw: Wire<k8s.V1NamedRuleWithOperations>): kept.AdmissionRule => (
   resourceNames: raw.resourceNames?.length ? raw.resourceNames : undefined,
 });
 
-const match = (raw: Wire<k8s.V1MatchResources> = {}): kept.Match => ({
+const match = (raw: kept.Wire<k8s.V1MatchResources> = {}): kept.Match => ({
   rules: (raw.resourceRules ?? []).map(rule),
   excludeRules: raw.excludeResourceRules?.map(rule),
   matchPolicy: raw.matchPolicy ?? 'Equivalent',
@@ -54,7 +54,7 @@ export function caInjection(metadata?: kept.Wire<k8s.V1ObjectMeta>): kept.CaInje
   return annotation ? {annotation, value: metadata?.annotations?.[annotation] ?? ''} : undefined;
 }
 
-function webhook(raw: Wire<k8s.V1MutatingWebhook>): kept.Webhook {
+function webhook(raw: kept.Wire<k8s.V1MutatingWebhook>): kept.Webhook {
   return {
     name: raw.name,
     ...clientConfig(raw.clientConfig),
@@ -74,7 +74,7 @@ export function failedOpen(annotation = ''): kept.Labels {
 
 export const webhookConfiguration =
   (kind: kept.WebhookConfiguration['kind']) =>
-  (raw: Wire<k8s.V1MutatingWebhookConfiguration>): kept.WebhookConfiguration => ({
+  (raw: kept.Wire<k8s.V1MutatingWebhookConfiguration>): kept.WebhookConfiguration => ({
     kind,
     ...stored(raw),
     webhooks: (raw.webhooks ?? []).map(webhook),
@@ -95,20 +95,20 @@ const expressionsIn = ({variables = [], validations = [], mutations = []}: Polic
     each => String(each?.expression),
   );
 
-const revision = (metadata?: Wire<k8s.V1ObjectMeta>) => ({
+const revision = (metadata?: kept.Wire<k8s.V1ObjectMeta>) => ({
   uid: metadata?.uid,
   resourceVersion: metadata?.resourceVersion ?? '',
   created: metadata?.creationTimestamp ?? undefined,
 });
 
-const paramRef = (raw: Wire<k8s.V1ParamRef>): kept.ParamRef => ({
+const paramRef = (raw: kept.Wire<k8s.V1ParamRef>): kept.ParamRef => ({
   name: raw.name,
   namespace: raw.namespace,
   selector: raw.selector && selector(raw.selector),
   parameterNotFoundAction: raw.parameterNotFoundAction,
 });
 
-export const admissionPolicy = (raw: Wire<k8s.V1ValidatingAdmissionPolicy>): kept.AdmissionPolicy => ({
+export const admissionPolicy = (raw: kept.Wire<k8s.V1ValidatingAdmissionPolicy>): kept.AdmissionPolicy => ({
   ...named(raw),
   ...revision(raw.metadata),
   quarantine: quarantineMark(raw.metadata),
@@ -121,7 +121,7 @@ export const admissionPolicy = (raw: Wire<k8s.V1ValidatingAdmissionPolicy>): kep
 });
 
 export const admissionPolicyBinding = (
-  raw: Wire<k8s.V1ValidatingAdmissionPolicyBinding>,
+  raw: kept.Wire<k8s.V1ValidatingAdmissionPolicyBinding>,
 ): kept.AdmissionPolicyBinding => ({
   ...named(raw),
   ...revision(raw.metadata),

@@ -2,8 +2,8 @@
 
 import type {V1ConfigMap} from '@kubernetes/client-node';
 import {CORE_SCHEMA, load} from 'js-yaml';
-import type {AwsAuth, ClusterInfo} from './objects.ts';
-import {named, publicPem, type Wire} from './project.ts';
+import type {AwsAuth, ClusterInfo, Wire} from './objects.ts';
+import {named, publicPem} from './project.ts';
 import {managedBy} from './project-managed.ts';
 
 export const JWS_PREFIX = 'jws-kubeconfig-';

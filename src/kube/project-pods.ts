@@ -2,17 +2,17 @@
 
 import type * as k8s from '@kubernetes/client-node';
 import {flatMap, unique} from '../util/collections.ts';
-import type {Fields, POD, PROJECTED_SOURCE} from './fields.ts';
+import type {DecodedFields, POD, PROJECTED_SOURCE} from './fields.ts';
 import type * as kept from './objects.ts';
-import {named, type Wire} from './project.ts';
+import {named} from './project.ts';
 
 /** The API server refuses a token that was made for another audience. Its own are, by default, its issuer's address. */
-const isForApiServer = ({serviceAccountToken: token}: Fields<typeof PROJECTED_SOURCE>): boolean =>
+const isForApiServer = ({serviceAccountToken: token}: DecodedFields<typeof PROJECTED_SOURCE>): boolean =>
   token !== undefined && /^(api|(https:\/\/)?kubernetes(\.default(\.svc.*)?)?)?$/.test(token.audience ?? '');
 
-type Container = NonNullable<NonNullable<Fields<typeof POD>['spec']>['containers']>[number];
+type Container = NonNullable<NonNullable<DecodedFields<typeof POD>['spec']>['containers']>[number];
 
-type Volume = NonNullable<NonNullable<Fields<typeof POD>['spec']>['volumes']>[number];
+type Volume = NonNullable<NonNullable<DecodedFields<typeof POD>['spec']>['volumes']>[number];
 
 function secretsOfVolume(volume: Volume): (string | undefined)[] {
   const {secret, projected, azureFile, csi, cephfs, cinder, flexVolume, iscsi, rbd, scaleIO, storageos} = volume;
@@ -29,7 +29,7 @@ const secretsOfContainer = ({env = [], envFrom = []}: Container): (string | unde
 ];
 
 /** The Secrets that the pod's node may read for it, apart from those of persistent volumes. */
-function secretsOf({spec}: Fields<typeof POD>, containers: Container[]): string[] {
+function secretsOf({spec}: DecodedFields<typeof POD>, containers: Container[]): string[] {
   const names = [
     ...flatMap(spec?.volumes ?? [], secretsOfVolume),
     ...(spec?.imagePullSecrets ?? []).map(({name}) => name),
@@ -39,14 +39,14 @@ function secretsOf({spec}: Fields<typeof POD>, containers: Container[]): string[
 }
 
 /** Kubernetes names the claim of a generic ephemeral volume POD-VOLUME. */
-function claimsOf({metadata, spec}: Fields<typeof POD>): string[] | undefined {
+function claimsOf({metadata, spec}: DecodedFields<typeof POD>): string[] | undefined {
   const claims = (spec?.volumes ?? []).flatMap(({name, ephemeral, persistentVolumeClaim}) =>
     ephemeral ? [`${metadata?.name}-${name}`] : (persistentVolumeClaim?.claimName ?? []),
   );
   return claims.length > 0 ? claims : undefined;
 }
 
-export function pod(raw: Fields<typeof POD>): kept.Pod {
+export function pod(raw: DecodedFields<typeof POD>): kept.Pod {
   const {spec} = raw;
   const containers = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])];
   const volumes = spec?.volumes ?? [];
@@ -77,7 +77,7 @@ export function pod(raw: Fields<typeof POD>): kept.Pod {
 type SecretRef = {name?: string; namespace?: string};
 
 /** Of the Secrets that a volume names, a node may read all but those for the CSI controller. */
-export function persistentVolume(raw: Wire<k8s.V1PersistentVolume>): kept.PersistentVolume {
+export function persistentVolume(raw: kept.Wire<k8s.V1PersistentVolume>): kept.PersistentVolume {
   const {claimRef, csi, azureFile, cephfs, cinder, flexVolume, iscsi, rbd, scaleIO, storageos} = raw.spec ?? {};
   const refs: (SecretRef | undefined)[] = [
     csi?.nodeStageSecretRef,
@@ -103,7 +103,7 @@ const KEPT_FLAGS = [
   'kubelet-client-certificate',
 ];
 
-export function controlPlanePod(raw: Wire<k8s.V1Pod>): kept.ControlPlanePod {
+export function controlPlanePod(raw: kept.Wire<k8s.V1Pod>): kept.ControlPlanePod {
   const container = raw.spec?.containers[0];
   const flags = [...(container?.command ?? []), ...(container?.args ?? [])].flatMap(word => {
     const [, flag = '', value = 'true'] = /^--([a-z-]+)(?:=(.*))?$/.exec(word) ?? [];

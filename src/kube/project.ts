@@ -1,14 +1,13 @@
 // Secrets stop here: every source passes through these allow-lists, and nothing else of an object reaches State.
 
 import type * as k8s from '@kubernetes/client-node';
-import type {ACCOUNT, BINDING, CSR, Fields, Metadata, NODE, ROLE} from './fields.ts';
+import type {ACCOUNT, BINDING, CSR, DecodedFields, Metadata, NODE, ROLE} from './fields.ts';
 import {grantMark} from './marks.ts';
 import type * as kept from './objects.ts';
 import {lastManager, managedBy, productOf} from './project-managed.ts';
 import type {Named} from './ref.ts';
 import {HIDDEN, maskTokens} from './token-format.ts';
 
-export type Wire<T> = kept.Wire<T>;
 type WithMetadata = {metadata?: Metadata};
 
 export const BOOTSTRAP_TYPE = 'bootstrap.kubernetes.io/token';
@@ -38,14 +37,14 @@ const inNamespace = (raw: WithMetadata): kept.Stored & {namespace: string} =>
   Object.assign(stored(raw), {namespace: raw.metadata?.namespace ?? ''});
 const names = (refs?: {name?: string}[]): string[] => refs?.flatMap(ref => ref.name || []) ?? [];
 
-export const selector = (raw?: Wire<k8s.V1LabelSelector>): kept.Selector => ({
+export const selector = (raw?: kept.Wire<k8s.V1LabelSelector>): kept.Selector => ({
   matchLabels: raw?.matchLabels ?? undefined,
   matchExpressions: raw?.matchExpressions?.map(({key, operator, values}) => ({key, operator, values})),
 });
 
 export const role =
   (kind: kept.Role['kind']) =>
-  (raw: Fields<typeof ROLE> & Pick<Wire<k8s.V1ClusterRole>, 'aggregationRule'>): kept.Role => ({
+  (raw: DecodedFields<typeof ROLE> & Pick<kept.Wire<k8s.V1ClusterRole>, 'aggregationRule'>): kept.Role => ({
     kind,
     name: raw.metadata?.name ?? '',
     namespace: raw.metadata?.namespace,
@@ -65,7 +64,7 @@ export const role =
 
 export const binding =
   (kind: kept.Binding['kind']) =>
-  (raw: Fields<typeof BINDING>): kept.Binding => {
+  (raw: DecodedFields<typeof BINDING>): kept.Binding => {
     const {name, namespace, uid, resourceVersion, created, manager, managedBy} = stored(raw);
     return {
       kind,
@@ -101,7 +100,7 @@ export const CLOUD_ROLE_ANNOTATIONS = [
   'azure.workload.identity/client-id',
 ];
 
-export function account(raw: Fields<typeof ACCOUNT>): kept.Account {
+export function account(raw: DecodedFields<typeof ACCOUNT>): kept.Account {
   const annotations = raw.metadata?.annotations;
   return Object.assign(inNamespace(raw), {
     secrets: names(raw.secrets),
@@ -137,7 +136,7 @@ export function accountSecret(raw: WithMetadata): kept.AccountSecret {
   };
 }
 
-export const secretField = (raw: Wire<k8s.V1Secret>, key: string): string =>
+export const secretField = (raw: kept.Wire<k8s.V1Secret>, key: string): string =>
   String(raw.stringData?.[key] ?? Buffer.from(raw.data?.[key] ?? '', 'base64'));
 
 function formOfSecretHalf(secret: string): kept.TokenSecret['secretHalf'] {
@@ -145,7 +144,7 @@ function formOfSecretHalf(secret: string): kept.TokenSecret['secretHalf'] {
   return /^[a-z0-9]{16}$/.test(secret) ? 'well-formed' : 'malformed';
 }
 
-export function tokenSecret(raw: Wire<k8s.V1Secret>): kept.TokenSecret {
+export function tokenSecret(raw: kept.Wire<k8s.V1Secret>): kept.TokenSecret {
   const secret = secretField(raw, 'token-secret');
   // People paste the whole token into the name, the id or the description.
   const field = (key: string): string => {
@@ -181,7 +180,7 @@ function withoutPrivateKeys(base64: string): string {
 
 export const publicPem = (base64?: string): string | undefined => (base64 ? withoutPrivateKeys(base64) : undefined);
 
-export const csr = (raw: Fields<typeof CSR>): kept.Csr => ({
+export const csr = (raw: DecodedFields<typeof CSR>): kept.Csr => ({
   username: raw.spec?.username ?? '',
   ...stored(raw),
   groups: raw.spec?.groups ?? [],
@@ -208,7 +207,7 @@ const PLATFORM_LABELS = {
 };
 const PLATFORM_IMAGES = {Talos: 'Talos', 'Red Hat Enterprise Linux CoreOS': 'OpenShift'};
 
-export function node(raw: Fields<typeof NODE>): kept.Node {
+export function node(raw: DecodedFields<typeof NODE>): kept.Node {
   const labels = Object.keys(raw.metadata?.labels ?? {});
   return {
     created: raw.metadata?.creationTimestamp ?? null,
@@ -224,7 +223,7 @@ export function node(raw: Fields<typeof NODE>): kept.Node {
   };
 }
 
-export const service = (raw: Wire<k8s.V1Service>): kept.Service => ({
+export const service = (raw: kept.Wire<k8s.V1Service>): kept.Service => ({
   type: raw.spec?.type ?? 'ClusterIP',
   ...named(raw),
   clusterIPs: raw.spec?.clusterIPs ?? (raw.spec?.clusterIP ? [raw.spec.clusterIP] : []),
@@ -232,7 +231,7 @@ export const service = (raw: Wire<k8s.V1Service>): kept.Service => ({
   selector: raw.spec?.selector ?? {},
 });
 
-export const endpointSlice = (raw: Wire<k8s.V1EndpointSlice>): kept.EndpointSlice => ({
+export const endpointSlice = (raw: kept.Wire<k8s.V1EndpointSlice>): kept.EndpointSlice => ({
   service: raw.metadata?.labels?.['kubernetes.io/service-name'] ?? '',
   ...named(raw),
   ready: (raw.endpoints ?? []).filter(endpoint => endpoint.conditions?.ready !== false).length,
@@ -240,12 +239,12 @@ export const endpointSlice = (raw: Wire<k8s.V1EndpointSlice>): kept.EndpointSlic
 });
 
 /** The addresses behind the `kubernetes` Service, which are the API servers' own. */
-export const apiServerEndpoints = (raw: Wire<k8s.V1EndpointSlice>): Named & {addresses: string[]} => ({
+export const apiServerEndpoints = (raw: kept.Wire<k8s.V1EndpointSlice>): Named & {addresses: string[]} => ({
   addresses: (raw.endpoints ?? []).flatMap(endpoint => endpoint.addresses),
   ...named(raw),
 });
 
-export const tokenTracking = (raw: Wire<k8s.V1ConfigMap>): Named & {since?: string} => ({
+export const tokenTracking = (raw: kept.Wire<k8s.V1ConfigMap>): Named & {since?: string} => ({
   since: raw.data?.since,
   ...named(raw),
 });

@@ -19,7 +19,7 @@ export const shareableFlags = (kubectlFlags: readonly string[]): string[] =>
 export const LEVELS: Record<Severity, string> = {critical: 'error', high: 'error', medium: 'warning', low: 'note'};
 
 /** GitHub's bands. It takes a rule's number, and not a result's. */
-export const SCORES: Record<Severity, string> = {critical: '9.5', high: '8.0', medium: '5.5', low: '2.0'};
+const SCORES: Record<Severity, string> = {critical: '9.5', high: '8.0', medium: '5.5', low: '2.0'};
 
 /** Code scanning wants it relative to the repository. A file outside the working folder is given by its name alone. */
 function uriOf(file: string): string {

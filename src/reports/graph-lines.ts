@@ -93,7 +93,7 @@ function leadingOn(name: Line, width: number, isLit: boolean): Line {
   return [...name, isLit ? accent(rule) : dim(rule)];
 }
 
-type Layout = {
+type GraphLayout = {
   /** Without one, nothing is shortened. */
   width?: number;
   selected?: number;
@@ -103,9 +103,9 @@ type Layout = {
 };
 
 /** One edge: its three names, and the lines from its binding to either end. */
-type Row = {subject: Name; binding: Name; role: Name; toSubject: LaneRow; toRole: LaneRow; words(): string};
+type DrawnEdge = {subject: Name; binding: Name; role: Name; toSubject: LaneRow; toRole: LaneRow; words(): string};
 
-function rowsOf(source: GraphSource, edges: readonly GraphEdge[], {selected, longest}: Layout): Row[] {
+function rowsOf(source: GraphSource, edges: readonly GraphEdge[], {selected, longest}: GraphLayout): DrawnEdge[] {
   const subjectKeys = edges.map(({subject}, at) => (subject ? principalKey(subject) : String(at)));
   const roleKeys = edges.map(({binding}) => refText(roleRefOf(binding)));
   const left = laneRows(subjectKeys, {side: 'left', mostLanes: MOST_LANES, longest: longest.subject, selected});
@@ -125,7 +125,11 @@ function rowsOf(source: GraphSource, edges: readonly GraphEdge[], {selected, lon
   });
 }
 
-function drawEdges(source: GraphSource, edges: readonly GraphEdge[], layout: Layout): {header: Line; rows: Line[]} {
+function drawEdges(
+  source: GraphSource,
+  edges: readonly GraphEdge[],
+  layout: GraphLayout,
+): {header: Line; rows: Line[]} {
   const rows = rowsOf(source, edges, layout);
   const subjects = rows.map(({subject}) => subject);
   const bindings = rows.map(({binding}) => binding);
@@ -141,17 +145,17 @@ function drawEdges(source: GraphSource, edges: readonly GraphEdge[], layout: Lay
   const bindingLabel = labellerFor(bindings, bindingWidth);
   const roleLabel = labellerFor(roles, roleWidth);
 
-  function subjectPart({subject, toSubject: {isNamed, isLit, line}}: Row): Line {
+  function subjectPart({subject, toSubject: {isNamed, isLit, line}}: DrawnEdge): Line {
     if (!isNamed) return [' '.repeat(subjectWidth + 1), ...line];
     return [...leadingOn(subjectLabel(subject, isLit ? LIT : {}), subjectWidth, isLit), ...line];
   }
-  function rolePart({role, toRole: {isNamed, isLit, line}, words}: Row): Line {
+  function rolePart({role, toRole: {isNamed, isLit, line}, words}: DrawnEdge): Line {
     if (!isNamed) return line;
     const label = roleLabel(role, isLit ? LIT : {});
     const withWords = layout.withWords && spare >= NARROWEST_WORDS;
     return [...line, ' ', ...(withWords ? [...fit(label, roleWidth + 2), dim(words())] : label)];
   }
-  const bindingPart = ({binding}: Row, isSelected: boolean): Line =>
+  const bindingPart = ({binding}: DrawnEdge, isSelected: boolean): Line =>
     leadingOn(bindingLabel(binding, isSelected ? {...LIT, inverse: true} : {}), bindingWidth, isSelected);
 
   const titles = [

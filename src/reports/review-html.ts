@@ -1,5 +1,5 @@
 // The access review as one page: who holds what, then what changed, then the findings.
-import type {Review} from '../app/review.ts';
+import type {ClusterReview} from '../app/review.ts';
 import {reaches, type Severity, severityRank} from '../core/finding.ts';
 import type {Ranked} from '../domain/audit/fold.ts';
 import {changeText} from '../domain/changes/view/diff.ts';
@@ -20,13 +20,13 @@ import {type Content, html, type Markup, page} from './html.ts';
 /** What fits across a page. The other namespaces share a last column. */
 const MOST_NAMESPACES = 12;
 
-type Grants = Review['held'];
+type Grants = ClusterReview['held'];
 type Section = {title: string; content: Content};
 
 const lead = (text: Content): Markup => html`<p class="lead">${text}</p>`;
 
 /** "None" is said only of a review that could read everything. */
-const none = ({incomplete}: Review, text: string): Markup =>
+const none = ({incomplete}: ClusterReview, text: string): Markup =>
   html`<p>${incomplete.length > 0 ? 'None in what could be read, which is not everything.' : text}</p>`;
 
 function table(kind: string, titles: string[], rows: Markup[]): Markup {
@@ -47,7 +47,7 @@ type Figure = [amount: number, singular: string, plural: string];
 const figureItem = ([amount, singular, plural]: Figure): Markup =>
   html`<li><b>${amount}</b>${amount === 1 ? singular : plural}</li>`;
 
-function summary({findings, people, paths, endings, changes, incomplete, log}: Review): Content {
+function summary({findings, people, paths, endings, changes, incomplete, log}: ClusterReview): Content {
   const admins = paths.filter(({chain}) => isDirect(chain)).length;
   const figures: Figure[] = [
     [people.length, 'person or group', 'people and groups'],
@@ -83,7 +83,7 @@ function personRow({subject, reach, admin, bindings, members, groups, lastUsed}:
   ]);
 }
 
-function peopleTable(review: Review): Markup {
+function peopleTable(review: ClusterReview): Markup {
   const hasLog = review.log !== undefined;
   if (review.people.length === 0) return none(review, "No binding names a user or a group beyond Kubernetes' own.");
   const titles = ['Who', 'Access', 'Bindings', 'Members or groups', ...when(hasLog, 'Last active')];
@@ -132,7 +132,7 @@ function pathStep(step: PathStep): Markup {
 const pathFigure = ({subject, chain}: PathRow): Markup =>
   html`<figure><b>${shortText(subject)}</b>${chain.steps.map(pathStep)}</figure>\n`;
 
-const whoHoldsWhat = (review: Review): Content => [
+const whoHoldsWhat = (review: ClusterReview): Content => [
   html`<h3>People and groups</h3>`,
   peopleTable(review),
   html`<h3>By namespace, ServiceAccounts included</h3>`,
@@ -143,7 +143,7 @@ const whoHoldsWhat = (review: Review): Content => [
     : none(review, 'Nobody, by any technique that gatehouse knows.'),
 ];
 
-function whatChanged(review: Review): Content {
+function whatChanged(review: ClusterReview): Content {
   if (!review.changes)
     return html`<p>Nothing was compared. Give an earlier snapshot with --baseline to see changes.</p>`;
   const rows = review.changes.rows.map(change =>
@@ -167,7 +167,7 @@ function findingRow(
   return row([at + 1, rated(severity), finding, [fix.text, commands]]);
 }
 
-function findingsTable(review: Review): Content {
+function findingsTable(review: ClusterReview): Content {
   if (review.findings.length === 0) return none(review, 'No findings.');
   const rows = review.findings.map((finding, at) => findingRow(finding, at, shareableFlags(review.kubectlFlags)));
   return [
@@ -176,7 +176,7 @@ function findingsTable(review: Review): Content {
   ];
 }
 
-function credentialsTable(review: Review): Markup {
+function credentialsTable(review: ClusterReview): Markup {
   if (review.endings.length === 0) return none(review, 'No credential with an end date was found.');
   const never = html`<span class="medium">never</span>`;
   const rows = review.endings.map(ending =>
@@ -185,7 +185,7 @@ function credentialsTable(review: Review): Markup {
   return table('credentials', ['Expires', 'What', 'Object'], rows);
 }
 
-const sectionsOf = (review: Review): Section[] => [
+const sectionsOf = (review: ClusterReview): Section[] => [
   {title: 'Who holds what', content: whoHoldsWhat(review)},
   {title: 'What changed', content: whatChanged(review)},
   {title: 'Findings', content: findingsTable(review)},
@@ -194,15 +194,15 @@ const sectionsOf = (review: Review): Section[] => [
 ];
 
 /** A cluster that gave no answer has its `failure` in place of a review. */
-type Reply = {context: string; review?: Review; failure?: string};
+type ContextReview = {context: string; review?: ClusterReview; failure?: string};
 
 /** Where files were read, the address is their local paths, which mean nothing to those who get the page. */
-function sourceText({address, now}: Review): string {
+function sourceText({address, now}: ClusterReview): string {
   const time = timeText(rfc3339(now));
   return URL.canParse(address) && new URL(address).host ? `${address}, as of ${time}` : `As of ${time}`;
 }
 
-function clusterPart({context, review, failure}: Reply, id: string, sections: Section[]): Content {
+function clusterPart({context, review, failure}: ContextReview, id: string, sections: Section[]): Content {
   return [
     html`<h1 id="${id}">Access review: ${context}</h1>`,
     review ? [lead(sourceText(review)), summary(review)] : html`<p class="high">Not reviewed: ${failure}</p>`,
@@ -210,7 +210,7 @@ function clusterPart({context, review, failure}: Reply, id: string, sections: Se
   ];
 }
 
-export function reviewHtml(replies: Reply[]): string {
+export function reviewHtml(replies: ContextReview[]): string {
   const sections = replies.map(({review}) => (review ? sectionsOf(review) : []));
   const links =
     replies.length > 1

@@ -16,11 +16,11 @@ export type FlagShape = {
   states?: Record<string, boolean>;
 };
 
-type Table = Record<string, FlagShape>;
+type FlagShapes = Record<string, FlagShape>;
 
 type TextOf<Flag> = Flag extends {repeats: true} ? string[] : string;
-type ValueOf<Flag> = Flag extends {value: string} ? TextOf<Flag> : boolean;
-export type FlagValues<T extends Table> = {-readonly [Name in keyof T]?: ValueOf<T[Name]>};
+type FlagValue<Flag> = Flag extends {value: string} ? TextOf<Flag> : boolean;
+export type FlagValues<T extends FlagShapes> = {-readonly [Name in keyof T]?: FlagValue<T[Name]>};
 
 /** What Go's strconv.ParseBool accepts. */
 const ON = ['true', 't', 'T', 'True', 'TRUE', '1'];
@@ -42,7 +42,7 @@ function withValue(name: string, {value, choices}: FlagShape, given: string | un
   return given.startsWith('-') ? [`--${name}=${given}`] : [`--${name}`, given];
 }
 
-function flagSpelled(spelling: string, table: Table, advice: string): [string, FlagShape] {
+function flagSpelled(spelling: string, table: FlagShapes, advice: string): [string, FlagShape] {
   const found = Object.entries(table).find(([name, {short, alias = name}]) =>
     [`--${name}`, `--${alias}`, short && `-${short}`].includes(spelling),
   );
@@ -55,7 +55,7 @@ function flagSpelled(spelling: string, table: Table, advice: string): [string, F
  * Rewrites the spellings that meow would read unlike kubectl: `-ojson`, `-Ay`, `--from -` and `--dry-run=none`.
  * It also refuses bad flags, because meow would end the process, which may be the UI.
  */
-function respelled(argv: readonly string[], table: Table, advice: string): string[] {
+function respelled(argv: readonly string[], table: FlagShapes, advice: string): string[] {
   const result: string[] = [];
   const rest = [...argv];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
@@ -79,7 +79,7 @@ function respelled(argv: readonly string[], table: Table, advice: string): strin
 }
 
 /** Of a flag that does not repeat, the last value wins. `advice` ends the message about an unknown flag. */
-export function parseFlags<T extends Table>(
+export function parseFlags<T extends FlagShapes>(
   argv: readonly string[],
   table: T,
   advice: string,

@@ -23,7 +23,7 @@ import {shellWord} from './safe.ts';
 import {count} from './words.ts';
 
 /** What a finished write has to say. */
-export type Ending = {
+export type WriteEnding = {
   outcomes: readonly Outcome[];
   afterwards: Plan['afterwards'];
   notDone: readonly string[];
@@ -129,7 +129,7 @@ export function outcomeLine(outcome: Outcome): Line {
   return [MARKS[outcome.is], `: ${outcome.step.says}: ${detail}`];
 }
 
-export function verdictLines({verdict}: Pick<Ending, 'verdict'>, {kubectlFlags, log}: Session): Line[] {
+export function verdictLines({verdict}: Pick<WriteEnding, 'verdict'>, {kubectlFlags, log}: Session): Line[] {
   if (!verdict) return [];
   const unless = log ? '' : ', unless it left itself a way that only an audit log would show';
   if (verdict.contained) return [[bold('Contained.', 'good'), ` It can neither write nor get back in${unless}.`]];
@@ -137,7 +137,7 @@ export function verdictLines({verdict}: Pick<Ending, 'verdict'>, {kubectlFlags, 
 }
 
 /** What was not done, and what is still true. */
-export function endingLines({outcomes, afterwards, notDone}: Ending, {kubectlFlags}: Session): Line[] {
+export function endingLines({outcomes, afterwards, notDone}: WriteEnding, {kubectlFlags}: Session): Line[] {
   const done = outcomes.filter(succeeded);
   const lines = [
     ...notDone.map((what): Line => [MARKS.skipped, `: ${what}`]),
@@ -146,7 +146,7 @@ export function endingLines({outcomes, afterwards, notDone}: Ending, {kubectlFla
   return aimLines(lines, kubectlFlags);
 }
 
-export function wayBackLines({outcomes}: Ending, {kubectlFlags}: Session): Line[] {
+export function wayBackLines({outcomes}: WriteEnding, {kubectlFlags}: Session): Line[] {
   const commands = outcomes.filter(succeeded).flatMap(commandsBack);
   return aimLines(
     section(

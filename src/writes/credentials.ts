@@ -12,12 +12,12 @@ import type {Secrets} from '../sources/connection/exec-plugin.ts';
 import {claimsOf} from '../sources/connection/jwt.ts';
 import {takenFor} from '../sources/probes/identity.ts';
 import {messageOf} from '../util/failure.ts';
-import {create, lookUp, type Operation, onTarget, type Result, type StepOf, toRead, verified} from './operation.ts';
+import {create, lookUp, type Operation, onTarget, type StepOf, type StepResult, toRead, verified} from './operation.ts';
 
 /** Signers and clocks are allowed this much more than was asked for. */
 const LEEWAY_SECONDS = 600;
 
-const failed = (detail: string): Result => ({is: 'failed', detail});
+const failed = (detail: string): StepResult => ({is: 'failed', detail});
 
 /** Issued is not accepted: behind a front that ends TLS, a certificate is ignored or taken for the front's own. */
 async function whyLoginFails(client: Client, secrets: Secrets, username: string): Promise<string | undefined> {
@@ -37,7 +37,7 @@ async function proven(
   client: Client,
   issued: Issued,
   {seconds, username, key}: {seconds: number; username: string; key?: string},
-): Promise<Result> {
+): Promise<StepResult> {
   const what = issued.token ? 'token' : 'certificate';
   if (Date.parse(issued.expires) > client.now() + (seconds + LEEWAY_SECONDS) * 1000)
     return failed(`the server made the ${what} last until ${issued.expires}, longer than was asked for`);

@@ -6,8 +6,8 @@ import {ApiError, hasStatus, ignoring} from '../sources/connection/errors.ts';
 import {metadataAs} from '../sources/live/list.ts';
 import {Failure, messageOf} from '../util/failure.ts';
 
-export type Result = Omit<Outcome, 'step'>;
-export type Context = {
+export type StepResult = Omit<Outcome, 'step'>;
+export type WriteContext = {
   client: Client;
   folder: string;
   /** Until when to wait for a signer. */
@@ -30,12 +30,12 @@ export type Operation<S extends Step = Step> = {
   /** It takes several requests, so its rights are checked again just before the first. */
   indivisible?: true;
   /** Returns the file in which it saved the object first, if it did. */
-  send(step: S, context: Context): Promise<string | undefined>;
+  send(step: S, context: WriteContext): Promise<string | undefined>;
   /** Looks the object up. Undefined means that the write has not happened. */
-  check(step: S, context: Context): Promise<Result | undefined>;
+  check(step: S, context: WriteContext): Promise<StepResult | undefined>;
 };
 
-export const verified = (detail: string): Result => ({is: 'verified', detail});
+export const verified = (detail: string): StepResult => ({is: 'verified', detail});
 export const preconditions = ({uid, resourceVersion}: Target): object => ({
   uid: uid || undefined,
   resourceVersion: resourceVersion || undefined,

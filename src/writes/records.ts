@@ -12,7 +12,7 @@ import {fileCause} from '../sources/files/files.ts';
 import {ACTION_LOG, HISTORY_FILE} from '../sources/files/history-file.ts';
 import {Failure} from '../util/failure.ts';
 
-export type Actor = {context: string; server: string; identity: string; plan?: string};
+export type ActingIdentity = {context: string; server: string; identity: string; plan?: string};
 
 export const stateFolder = (env: NodeJS.ProcessEnv): string =>
   join(env.XDG_STATE_HOME || join(homeFolder(env) || homedir(), '.local', 'state'), 'gatehouse');
@@ -28,7 +28,7 @@ export function writeInto(folder: string, name: string, write: (path: string) =>
   }
 }
 
-export function logOutcome(folder: string, {context, server, identity, plan}: Actor, outcome: Outcome): void {
+export function logOutcome(folder: string, {context, server, identity, plan}: ActingIdentity, outcome: Outcome): void {
   const {step, is} = outcome;
   const line = {
     time: new Date().toISOString(),

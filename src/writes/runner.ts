@@ -15,15 +15,15 @@ import {withoutValues} from '../sources/live/objects.ts';
 import {withRealName} from '../sources/live/secret-names.ts';
 import {groupBy, sortBy} from '../util/collections.ts';
 import {messageOf} from '../util/failure.ts';
-import {type Context, lookUp, type Result, Uncertain} from './operation.ts';
+import {lookUp, type StepResult, Uncertain, type WriteContext} from './operation.ts';
 import {operationFor} from './operations.ts';
-import {type Actor, logOutcome} from './records.ts';
+import {type ActingIdentity, logOutcome} from './records.ts';
 import {objectBefore, reversalOf} from './reversal.ts';
 import {missingRights} from './rights.ts';
 
 const SIGNER_TIMEOUT = 5000;
 
-function rejection(error: unknown): Result {
+function rejection(error: unknown): StepResult {
   if (error instanceof Uncertain) return {is: 'unknown', detail: error.message};
   if (error instanceof ApiError && !error.fromApiServer) return {is: 'failed', detail: `not done: ${error.message}`};
   if (hasStatus(error, 409))
@@ -35,13 +35,13 @@ function rejection(error: unknown): Result {
   return {is: hasStatus(error, 400, 401, 403) ? 'refused' : 'failed', detail: messageOf(error)};
 }
 
-async function performReversibly(step: Step, context: Context): Promise<Result> {
+async function performReversibly(step: Step, context: WriteContext): Promise<StepResult> {
   const before = await objectBefore(context.client, step);
   const result = await perform(step, context);
   return succeeded({step, ...result}) ? {...result, reversal: await reversalOf(context.client, step, before)} : result;
 }
 
-async function perform(shown: Step, context: Context): Promise<Result> {
+async function perform(shown: Step, context: WriteContext): Promise<StepResult> {
   let step = shown;
   try {
     step = {...shown, target: await withRealName(context.client, shown.target)} as Step;
@@ -68,9 +68,9 @@ async function perform(shown: Step, context: Context): Promise<Result> {
     );
   }
   const result = await operation.check(step, context).then(
-    (found): Result =>
+    (found): StepResult =>
       found ?? {is: 'failed', detail: 'the server accepted it, but it is not so now: something changed it back'},
-    (error): Result => ({
+    (error): StepResult => ({
       is: 'unverified',
       detail: `the server accepted it, but it could not be checked: ${messageOf(error)}`,
     }),
@@ -100,12 +100,12 @@ async function cleanUpSteps(client: Client, outcomes: readonly Outcome[]): Promi
 export async function applyPlan(
   client: Client,
   plan: Plan,
-  log: {folder: string; actor: Actor},
+  log: {folder: string; actor: ActingIdentity},
   {onOutcome, stop}: Progress = {},
 ): Promise<Outcome[]> {
   // Once one approval has waited in vain, the rest of a bulk action does not.
   let signerIsSlow = false;
-  const context: Context = {
+  const context: WriteContext = {
     client,
     folder: log.folder,
     signerDeadline: () => Date.now() + (signerIsSlow ? 300 : SIGNER_TIMEOUT),

@@ -8,7 +8,8 @@ import {onTestFinished} from 'vitest';
 import {stringify} from 'yaml';
 import {sliceOf} from '../../src/core/state.ts';
 import {right} from '../../src/kube/access.ts';
-import {readLog} from '../../src/sources/audit-log/read.ts';
+import {partsIn} from '../../src/sources/audit-log/parts.ts';
+import {type LogOptions, readAllParts} from '../../src/sources/audit-log/read.ts';
 
 let made = 0;
 
@@ -148,3 +149,5 @@ export function folderWith(files: Record<string, string | Buffer>): string {
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   return folder;
 }
+
+export const readLog = async (options: LogOptions) => (await readAllParts(partsIn(options.paths), options)).summary();

@@ -10,13 +10,13 @@ import {actorsIn, isStream, sourcesOf, talliesOf} from './requests.ts';
 import type {DoerItem} from './schema.ts';
 
 /** How a logged request bears on the question. */
-export type Way = 'direct' | DoerItem['through'][number];
+export type WayOfDoing = 'direct' | DoerItem['through'][number];
 
 export type WhoDid = {
   direct: DoerItem[];
   indirect: DoerItem[];
   /** Each indirect way, with a row for each of those who tried it. */
-  ways: {way: Way; doers: DoerItem[]}[];
+  ways: {way: WayOfDoing; doers: DoerItem[]}[];
   /** The name in the question, where it was taken for a subresource since no object of that name was asked for. */
   takenAsSubresource?: string;
   notes: string[];
@@ -76,7 +76,7 @@ export function filterFor(state: State<'discovery'>, typed: Typed): LogFilter {
   return {about, creationsApart: true};
 }
 
-function wayOf(asked: ResourceRequest, request: ResourceRequest, created = false): Way | undefined {
+function wayOf(asked: ResourceRequest, request: ResourceRequest, created = false): WayOfDoing | undefined {
   const isAnyType = asked.resource === '*';
   if (!isAnyType && request.resource !== asked.resource) return 'namespace';
   // An impersonation shows in the row of the request that it was for.
@@ -99,7 +99,7 @@ function wayOf(asked: ResourceRequest, request: ResourceRequest, created = false
   return comesToIt ? 'collection' : undefined;
 }
 
-type Match = {actor: Actor; tally: Tally; way: Way};
+type Match = {actor: Actor; tally: Tally; way: WayOfDoing};
 
 function doersOf(matches: readonly Match[]): DoerItem[] {
   const byDoer = groupBy(matches, ({actor}) => JSON.stringify([actor.user, actor.impersonatedBy]));

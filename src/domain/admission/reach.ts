@@ -14,7 +14,7 @@ export function namespaceLabels(state: State<'namespaces'>, name: string): Known
   return {labels: labels ?? {'kubernetes.io/metadata.name': name}, complete: labels !== undefined};
 }
 
-export type Write = {
+export type PlannedRequest = {
   type: string;
   operation?: AdmissionRequest['operation'];
   namespace?: string;
@@ -26,7 +26,7 @@ export type Write = {
 export function intercepts(
   hook: Hook,
   state: State<'namespaces'>,
-  {type, operation = 'CREATE', namespace, anyNamespace, labels}: Write,
+  {type, operation = 'CREATE', namespace, anyNamespace, labels}: PlannedRequest,
 ): Fit['is'] {
   const {group, resource, subresource} = right(operation, type);
   const namespaces = namespace ? [namespaceLabels(state, namespace)] : when(anyNamespace, UNKNOWN_LABELS);
@@ -45,9 +45,9 @@ export function intercepts(
   return is === 'yes' && hook.matchConditions.length > 0 ? 'maybe' : is;
 }
 
-export const CSR_CREATION: Write = {type: 'certificatesigningrequests.certificates.k8s.io'};
-export const CSR_DELETION: Write = {...CSR_CREATION, operation: 'DELETE'};
-export const csrUpdate = (subresource: 'approval' | 'status'): Write => ({
+export const CSR_CREATION: PlannedRequest = {type: 'certificatesigningrequests.certificates.k8s.io'};
+export const CSR_DELETION: PlannedRequest = {...CSR_CREATION, operation: 'DELETE'};
+export const csrUpdate = (subresource: 'approval' | 'status'): PlannedRequest => ({
   type: `${CSR_CREATION.type}/${subresource}`,
   operation: 'UPDATE',
 });

@@ -7,19 +7,23 @@ import {keyOf} from '../../kube/ref.ts';
 import {unique, when} from '../../util/collections.ts';
 import type {WebhookEntry, WebhookKind} from './hooks.ts';
 import type {Problem} from './problem.ts';
-import {CSR_CREATION, intercepts, type Write} from './reach.ts';
+import {CSR_CREATION, intercepts, type PlannedRequest} from './reach.ts';
 import {longestWait} from './waits.ts';
 
 const SLOW_SECONDS = 30;
 /** The seconds for which the controller manager and the scheduler wait for a Lease to be renewed. */
 const LEADER_TIMEOUT = 5;
-const LEADER_LEASE: Write = {type: 'leases.coordination.k8s.io', operation: 'UPDATE', namespace: 'kube-system'};
+const LEADER_LEASE: PlannedRequest = {
+  type: 'leases.coordination.k8s.io',
+  operation: 'UPDATE',
+  namespace: 'kube-system',
+};
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
 type RiskState = State<WebhookKind | 'services' | 'namespaces'>;
 
-const NODE_WRITES: Write[] = [{type: 'nodes'}, {type: 'nodes/status', operation: 'UPDATE'}];
-const NODE_LEASE: Write = {...LEADER_LEASE, namespace: 'kube-node-lease'};
+const NODE_WRITES: PlannedRequest[] = [{type: 'nodes'}, {type: 'nodes/status', operation: 'UPDATE'}];
+const NODE_LEASE: PlannedRequest = {...LEADER_LEASE, namespace: 'kube-node-lease'};
 
 export const stallsLeaders = (hook: WebhookEntry, state: State<'namespaces'>): boolean =>
   hook.failurePolicy !== 'Fail' &&
@@ -30,7 +34,7 @@ function blockedRecovery(hook: WebhookEntry, state: RiskState): Problem[] {
   if (hook.failurePolicy !== 'Fail') return [];
   const {service} = hook.webhook;
   const labels = (service && state.services.items.get(keyOf(service))?.selector) ?? {};
-  const needed: {what: string; writes: Write[]; forJoins?: true}[] = [
+  const needed: {what: string; writes: PlannedRequest[]; forJoins?: true}[] = [
     {what: 'its own pods', writes: when(service, {type: 'pods', namespace: service?.namespace, labels})},
     {what: 'pods in kube-system', writes: [{type: 'pods', namespace: 'kube-system'}]},
     {what: 'Nodes', writes: NODE_WRITES, forJoins: true},
@@ -57,7 +61,7 @@ function stalledLeaders(hook: WebhookEntry, state: RiskState): Problem[] {
   });
 }
 
-const SECRET_WRITES: Record<string, Write[]> = {
+const SECRET_WRITES: Record<string, PlannedRequest[]> = {
   Secrets: [
     {type: 'secrets', anyNamespace: true},
     {type: 'secrets', operation: 'UPDATE', anyNamespace: true},

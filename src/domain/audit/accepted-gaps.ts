@@ -5,7 +5,7 @@ import {uniqueBy} from '../../util/collections.ts';
 import {type Acceptance, isCurrent, matches} from './accepted.ts';
 
 /** The `rule` of an entry that accepts a gap. */
-export const NOT_READ = 'not-read';
+const NOT_READ = 'not-read';
 
 export const acceptsGap = ({rule}: Acceptance): boolean => rule === NOT_READ;
 

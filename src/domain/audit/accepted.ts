@@ -40,7 +40,7 @@ export type Sorted = {
 };
 
 /** It is raised by the accepted-findings file, and finds nothing in a cluster by itself. */
-export const ACCEPTS_ANYONE = rule({
+const ACCEPTS_ANYONE = rule({
   id: 'accepted-without-subjects',
   title: 'An accepted entry names no subjects, so it would accept an intruder who is added later',
   phrase: 'Accepted entry names no subjects',

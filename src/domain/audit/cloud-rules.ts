@@ -15,9 +15,9 @@ import {abilityIn, allowsEverything, dangersOf, severityOf} from '../rbac/danger
 import {allBindings, type Bound, findRole, roleRefOf, scopePhrase} from '../rbac/grants.ts';
 import {shortText} from '../rbac/subjects.ts';
 
-type Judgement = {severity: Severity; says: string; phrase: string; evidence?: string};
+type CloudJudgement = {severity: Severity; says: string; phrase: string; evidence?: string};
 
-function judge(search: Search, subject: Subject, {binding, role}: Bound): Judgement | undefined {
+function judge(search: Search, subject: Subject, {binding, role}: Bound): CloudJudgement | undefined {
   const {namespace} = binding;
   const dangers = dangersOf(role, namespace);
   if (allowsEverything(dangers) && !namespace)

@@ -13,7 +13,7 @@ import {type AuditedGrant, GRANTEE_WANTS, type Grantee, granteeEvidence, severit
 export const GRANT_SOURCES = {needs: RBAC_KINDS, wants: GRANTEE_WANTS} as const;
 
 /** What a rule has to say about a grant. One can serve all the grants that the rule flags. */
-export type Judgement = {
+export type GrantJudgement = {
   /** The severity of the right, whoever holds it. */
   inItself(grant: AuditedGrant): Severity;
   /** By default: the same subjects or, for an ordinary grant in a namespace, the same role. */
@@ -36,7 +36,7 @@ const needsItsRole = ({role}: AuditedGrant, {recognition}: Grantee): boolean =>
   !role.aggregates &&
   (role.product !== undefined || recognition.owner.claims?.test(role.name) === true);
 
-function fixFor(grant: AuditedGrant, grantees: Grantee[], {isSurplus}: Judgement): Fix {
+function fixFor(grant: AuditedGrant, grantees: Grantee[], {isSurplus}: GrantJudgement): Fix {
   const {binding, role, bindingsOfRole = []} = grant;
   const {recognition} = grantees[0] as Grantee;
   // Unbinding a chart's controller breaks it, and only its makers know which of its rights it can do without.
@@ -58,7 +58,7 @@ class JudgedGrant implements GrantFinding {
   constructor(
     private readonly grant: AuditedGrant,
     private readonly grantees: Grantee[],
-    private readonly judgement: Judgement,
+    private readonly judgement: GrantJudgement,
   ) {
     this.severity = severityFor(judgement.inItself(grant), this.first, grant.role);
   }
@@ -116,7 +116,7 @@ class JudgedGrant implements GrantFinding {
 const isShipped = ({recognition}: Grantee): boolean => recognition.is === 'shipped';
 
 /** It names the candidates that nobody ships, or all of them when the most pressing one is shipped. */
-export function grantFinding(grant: AuditedGrant, candidates: Grantee[], judgement: Judgement): GrantFinding {
+export function grantFinding(grant: AuditedGrant, candidates: Grantee[], judgement: GrantJudgement): GrantFinding {
   const namesAll = isShipped(candidates[0] as Grantee) || !candidates.some(isShipped);
   return new JudgedGrant(grant, namesAll ? candidates : candidates.filter(each => !isShipped(each)), judgement);
 }

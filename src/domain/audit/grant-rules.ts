@@ -13,7 +13,7 @@ import {textOfRule} from '../rbac/matcher.ts';
 import {perRules} from '../rbac/shared-rules.ts';
 import {SubjectMap} from '../rbac/subject-map.ts';
 import {canonical, MASTERS, user} from '../rbac/subjects.ts';
-import {GRANT_SOURCES, grantFinding, type Judgement, judgeEach} from './grant-finding.ts';
+import {GRANT_SOURCES, type GrantJudgement, grantFinding, judgeEach} from './grant-finding.ts';
 import {type AuditedGrant, auditedGrants, GRANTEE_KINDS, GRANTEE_WANTS, type Grantee} from './holders.ts';
 
 const grantsByDanger = derive(GRANTEE_KINDS, function* (state) {
@@ -55,7 +55,7 @@ function dangerMessage(danger: Danger, {binding, role}: AuditedGrant, {who, isPl
   return `${who} may ${danger.ability} ${where}`;
 }
 
-function dangerJudgement(danger: Danger): Judgement {
+function dangerJudgement(danger: Danger): GrantJudgement {
   const inNamespace = perRules(rules => rules.filter(rule => ruleHolds(rule, danger, true)));
   const clusterWide = perRules(rules => rules.filter(rule => ruleHolds(rule, danger, false)));
   return {

@@ -15,7 +15,7 @@ import {mayHelpEscalate} from '../escalation/permissions.ts';
 import {type Search, searching} from '../escalation/search.ts';
 import {allowsEverything, DANGERS} from '../rbac/dangers.ts';
 import {canonical} from '../rbac/subjects.ts';
-import {grantFinding, type Judgement, judgeEach} from './grant-finding.ts';
+import {type GrantJudgement, grantFinding, judgeEach} from './grant-finding.ts';
 import {type AuditedGrant, auditedGrants, type Grantee} from './holders.ts';
 
 const sources = {needs: PATH_KINDS, wants: PATH_WANTS} as const;
@@ -51,7 +51,7 @@ function chainStartedBy(binding: Binding, grantee: Grantee, search: Search): Cha
   return firstBindings(chain).includes(binding) ? chain : undefined;
 }
 
-const chainJudgement = (chain: Chain): Judgement => ({
+const chainJudgement = (chain: Chain): GrantJudgement => ({
   inItself: () => 'high',
   cause: ({role}) =>
     `${role.name} ${chain.steps.map(({technique}) => technique)} ${chain.steps.at(-1)?.bindings[0]?.name}`,

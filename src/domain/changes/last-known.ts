@@ -15,7 +15,7 @@ export const readableNamespaces = ({coverage}: Slice<unknown>): string[] =>
 const isPartlyReadable = (slice: Slice<unknown>): boolean => isReadable(slice) || slice.coverage.is === 'partial';
 
 /** Whether `slice` tells of some part of the cluster that `other` does not. */
-export function showsMoreThan(slice: Slice<unknown>, other: Slice<unknown>): boolean {
+function showsMoreThan(slice: Slice<unknown>, other: Slice<unknown>): boolean {
   if (isReadable(other)) return false;
   return isReadable(slice) || readableNamespaces(slice).some(namespace => !isReadable(other, namespace));
 }

@@ -3,7 +3,7 @@ import {type Advice, advice} from '../../core/command.ts';
 import type {GrantOrigin, Provider} from '../../kube/cloud.ts';
 import {when} from '../../util/collections.ts';
 
-export const AUTHORIZERS: Record<Provider, string> = {EKS: 'EKS', GKE: 'Google Cloud IAM', AKS: 'Azure'};
+const AUTHORIZERS: Record<Provider, string> = {EKS: 'EKS', GKE: 'Google Cloud IAM', AKS: 'Azure'};
 
 /** For example, "Google Cloud IAM gives ann@example.com roles/owner on project shop". */
 export function originText(origin: GrantOrigin): string {

@@ -6,7 +6,7 @@ import {unique, when} from '../../util/collections.ts';
 import {isPattern, OVERLAY_KINDS, withCloudGrants} from './overlay.ts';
 
 /** The cloud itself, and what only some of its grants call for. */
-export function kindsForCloud(state: State<'cloud'>): Kind[] {
+function kindsForCloud(state: State<'cloud'>): Kind[] {
   const {grants = [], provider} = only(state.cloud) ?? {};
   const hasPatterns = grants.some(({namespaces}) => namespaces?.some(isPattern));
   const onEks: Kind[] = provider === 'EKS' ? ['awsAuth', 'accounts'] : [];

@@ -10,11 +10,11 @@ import {type Evidence, judgeNodeClient, judgePowers, NODE_CLIENT_KINDS} from './
 import {judgeServing} from './judge-serving.ts';
 import {type JudgingKind, SERVING_KINDS, type ServingKind} from './kinds.ts';
 import {isQuarantined} from './quarantined.ts';
-import {dangerous, type Reason, review, VERDICTS, type Verdict} from './reason.ts';
+import {type CsrVerdict, dangerous, type Reason, review, VERDICTS} from './reason.ts';
 import {signerFaults} from './signer-rules.ts';
 import {API_CLIENT, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from './status.ts';
 
-export type Judgement = {verdict: Verdict; reasons: Reason[]};
+export type CsrJudgement = {verdict: CsrVerdict; reasons: Reason[]};
 
 /** The server stores only requests that its signer can read. One that gatehouse cannot read is hiding something. */
 const UNREADABLE = dangerous('the request is unreadable, so what it would give is unknown');
@@ -68,7 +68,7 @@ const judgeQuarantine = (csr: Csr, {commonName}: Decoded, {state}: Evidence): Re
     .slice(0, 1)
     .map(name => dangerous(`${name} is in quarantine`));
 
-function judge(csr: Csr, evidence: Evidence): Judgement {
+function judge(csr: Csr, evidence: Evidence): CsrJudgement {
   const request = decode(csr);
   const found = request
     ? [
@@ -82,7 +82,7 @@ function judge(csr: Csr, evidence: Evidence): Judgement {
   return {verdict, reasons: sorted.filter(({weight}) => verdict === 'safe' || weight !== 'safe')};
 }
 
-export function judgeIn(state: State<JudgingKind>, now: number): (csr: Csr) => Judgement {
+export function judgeIn(state: State<JudgingKind>, now: number): (csr: Csr) => CsrJudgement {
   const evidence = {state, now, search: lazy(() => searchOf(state, now))};
   return perObject((csr: Csr) => judge(csr, evidence));
 }

@@ -9,13 +9,13 @@ import {RBAC_KINDS, type RbacKind} from '../rbac/grants.ts';
 import {KUBEADM_GRANTS, type KubeadmGrant} from '../rbac/kubeadm.ts';
 import {rightsInShort} from '../rbac/rights-in-short.ts';
 import {decode, issuedCertificate} from './decode.ts';
-import type {Judgement} from './judge.ts';
+import type {CsrJudgement} from './judge.ts';
 import {identityIn} from './judge-client.ts';
 import {signerFaults, wouldAutoApprove} from './signer-rules.ts';
 import {BUILT_IN_SIGNERS, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from './status.ts';
 
 /** Judged when first looked at. While the evidence is still loading there is no judgement. */
-export type CsrRow = {csr: Csr; state: State<RbacKind | 'version' | 'discovery'>; judge?(csr: Csr): Judgement};
+export type CsrRow = {csr: Csr; state: State<RbacKind | 'version' | 'discovery'>; judge?(csr: Csr): CsrJudgement};
 export const reasonsOf = ({csr, judge}: CsrRow): string[] => judge?.(csr).reasons.map(({text}) => text) ?? [];
 export const certificateIsUnreadable = (csr: Csr): boolean =>
   csr.certificate !== undefined && issuedCertificate(csr) === null;

@@ -8,7 +8,7 @@ import {count, didYouMean, some, withRanges} from '../../text/words.ts';
 import {groupBy, when} from '../../util/collections.ts';
 import {nodeNameOf} from '../rbac/subjects.ts';
 import {askedName, decode, subjectText} from './decode.ts';
-import {JUDGING, type Judgement, judgeIn} from './judge.ts';
+import {type CsrJudgement, JUDGING, judgeIn} from './judge.ts';
 import {KUBELET_CLIENT, stateOf} from './status.ts';
 import {decision, removal} from './steps.ts';
 
@@ -46,7 +46,7 @@ function newNodesByToken(csrs: Csr[]): string[] {
   });
 }
 
-function approval(csrs: Csr[], judge: (csr: Csr) => Judgement, refusals: string[]): Plan {
+function approval(csrs: Csr[], judge: (csr: Csr) => CsrJudgement, refusals: string[]): Plan {
   const doubts = csrs
     .filter(csr => judge(csr).verdict !== 'safe')
     .flatMap(csr => judge(csr).reasons.map(({weight, text}) => `${csr.name}: ${weight}: ${text}`));

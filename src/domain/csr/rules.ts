@@ -13,7 +13,7 @@ import {PATH_KINDS, PATH_WANTS} from '../escalation/kinds.ts';
 import {searching} from '../escalation/search.ts';
 import {nodeNameOf} from '../rbac/subjects.ts';
 import {askedName, issuedCertificate} from './decode.ts';
-import {type Judgement, judgeIn} from './judge.ts';
+import {type CsrJudgement, judgeIn} from './judge.ts';
 import {type JudgingKind, SERVING_KINDS} from './kinds.ts';
 import {stateOf} from './status.ts';
 import {decision} from './steps.ts';
@@ -21,10 +21,10 @@ import {decision} from './steps.ts';
 const ref = (csr: Csr): Ref => refTo('CertificateSigningRequest', csr);
 const sources = {needs: ['csrs', ...PATH_KINDS, ...SERVING_KINDS], wants: ['clusterInfo', ...PATH_WANTS]} as const;
 
-type JudgedRequest = Judgement & {csr: Csr};
+type JudgedRequest = CsrJudgement & {csr: Csr};
 
-const isDangerous = ({verdict}: Judgement): boolean => verdict === 'dangerous';
-const isTakeover = (judgement: Judgement): boolean =>
+const isDangerous = ({verdict}: CsrJudgement): boolean => verdict === 'dangerous';
+const isTakeover = (judgement: CsrJudgement): boolean =>
   !isDangerous(judgement) && judgement.reasons.some(reason => reason.takeover);
 
 /** The alarming requests that have given or could still give a working certificate. */

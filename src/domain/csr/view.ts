@@ -13,7 +13,7 @@ import {principals} from '../rbac/grants.ts';
 import {decode, isDecoded, issuedCertificate, subjectText} from './decode.ts';
 import {durationText, JUDGING, judgeIn, kindsToJudge} from './judge.ts';
 import {type CsrRow, certificateIsUnreadable, nextStep, reasonsOf, whyWaiting, wouldHold} from './listing.ts';
-import {VERDICTS, type Verdict} from './reason.ts';
+import {type CsrVerdict, VERDICTS} from './reason.ts';
 import type {CsrItem} from './schema.ts';
 import {API_CLIENT, CSR_STATES, KUBELET_CLIENT, KUBELET_SERVING, stateOf} from './status.ts';
 
@@ -28,7 +28,7 @@ const shortUser = (name: string): string => name.replace(/^system:(?=node:|boots
 /** Fewer than this are decoded within a frame or two, and a draft would only flicker. */
 const DRAFT_FROM = 300;
 
-const VERDICT_SPANS: Record<Verdict, Span> = {
+const VERDICT_SPANS: Record<CsrVerdict, Span> = {
   safe: good('safe'),
   review: warn('review'),
   dangerous: bold('dangerous', 'bad'),

@@ -16,7 +16,7 @@ export type Recognition =
   | {is: 'unconfirmed'; owner: string}
   | {is: 'unknown'};
 
-export type Surroundings = {
+export type RecognitionContext = {
   state: State<DistributionKind | 'accounts' | 'awsAuth'>;
   /** Whether anyone but cluster admins can act as this account. */
   isExposed(account: Subject): boolean;
@@ -142,7 +142,7 @@ const isMappedByHand = (state: State<'awsAuth'>, {kind, name}: Subject): boolean
   kind === 'User' && itemsOf(state.awsAuth).some(({identities}) => identities.some(({username}) => username === name));
 
 export function recognise(
-  {state, isExposed}: Surroundings,
+  {state, isExposed}: RecognitionContext,
   binding: Binding,
   role: Role,
   subject: Subject,

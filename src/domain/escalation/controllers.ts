@@ -1,6 +1,6 @@
 // Controllers that act for whoever writes their custom resource, one row each.
 
-export type Controller = {
+export type KnownController = {
   id: string;
   product: string;
   /** Each list is a way in: all of its types must be writable. */
@@ -37,7 +37,7 @@ const EXTERNAL_SECRETS = {
   source: 'external-secrets/external-secrets: docs/guides/security-best-practices.md',
 };
 
-export const CONTROLLERS: readonly Controller[] = [
+export const CONTROLLERS: readonly KnownController[] = [
   {
     ...FLUX,
     id: 'flux-kustomization',

@@ -10,14 +10,14 @@ export type HeldRight = GivenRight & {binding: Binding; namespace?: string; inhe
 /** Two rights that can be used together, in `namespace` or else cluster-wide. */
 export type RightPair = {first: HeldRight; second: HeldRight; namespace?: string};
 
-type Grant = {binding: Binding; permissions: ReadonlyMap<Permission, GivenRight[]>};
+type BoundPermissions = {binding: Binding; permissions: ReadonlyMap<Permission, GivenRight[]>};
 
 const NONE: readonly HeldRight[] = [];
 /** Beyond this many rights, partners are looked up by namespace instead of trying every pair. */
 const MOST_PAIRED_DIRECTLY = 8;
 
-function grantsIn(bound: readonly Bound[]): Grant[] {
-  const grants: Grant[] = [];
+function grantsIn(bound: readonly Bound[]): BoundPermissions[] {
+  const grants: BoundPermissions[] = [];
   for (const {binding, role} of bound) {
     if (!role) continue;
     const permissions = permissionsIn(role);
@@ -29,7 +29,7 @@ function grantsIn(bound: readonly Bound[]): Grant[] {
   return grants;
 }
 
-function rightsIn(grants: readonly Grant[], wanted: Permission, inherited: boolean): readonly HeldRight[] {
+function rightsIn(grants: readonly BoundPermissions[], wanted: Permission, inherited: boolean): readonly HeldRight[] {
   let held: HeldRight[] | undefined;
   for (const {binding, permissions} of grants) {
     const {namespace} = binding;
@@ -44,8 +44,8 @@ function rightsIn(grants: readonly Grant[], wanted: Permission, inherited: boole
 const grantsOfGroup = perObject(grantsIn);
 
 export class HeldRights {
-  private readonly ownGrants: Grant[];
-  private readonly inheritedGrants: Grant[] = [];
+  private readonly ownGrants: BoundPermissions[];
+  private readonly inheritedGrants: BoundPermissions[] = [];
   private byNamespace?: Map<string | undefined, Bound[]>;
 
   /** `ofGroups` only serves to complete a right that is split, since each group has moves of its own. */

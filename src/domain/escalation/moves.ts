@@ -41,7 +41,7 @@ export type Vertex = {
 };
 
 /** Longer than any chain. */
-export const UNREACHED = 1e9;
+const UNREACHED = 1e9;
 
 export const newVertex = (label: string | undefined, expand: Vertex['expand']): Vertex => ({
   label,

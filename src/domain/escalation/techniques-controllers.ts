@@ -6,7 +6,7 @@ import {keyOf} from '../../kube/ref.ts';
 import {lazy, perObject, when} from '../../util/collections.ts';
 import {rightsTo, WRITE} from '../rbac/dangers.ts';
 import {accountIsMissing} from '../rbac/grants.ts';
-import {CONTROLLERS, type Controller} from './controllers.ts';
+import {CONTROLLERS, type KnownController} from './controllers.ts';
 import type {EscalationGraph, Technique} from './graph.ts';
 import {coversName, coversNamespace, type HeldRight, type HeldRights, usable} from './held-rights.ts';
 import {ADMIN, type Move, type Vertex} from './moves.ts';
@@ -14,7 +14,7 @@ import {type Permission, permission} from './permissions.ts';
 
 const installed = perObject((graph: EscalationGraph) => {
   const accounts = graph.inventory.accounts.pick();
-  return perObject(({account, writes}: Controller): Subject[] =>
+  return perObject(({account, writes}: KnownController): Subject[] =>
     accounts.filter(
       subject =>
         account.test(subject.name) &&
@@ -31,14 +31,19 @@ export const judgedTypes = perObject(
 );
 
 /** The Helm controller of k3s and RKE2 runs inside their servers, and has no account until it installs a chart. */
-const runs = (graph: EscalationGraph, controller: Controller): boolean =>
+const runs = (graph: EscalationGraph, controller: KnownController): boolean =>
   installed(graph)(controller).length > 0 ||
   (controller.gives === 'cluster-admin' && graph.distributions.some(name => name === 'k3s' || name === 'RKE2'));
 
 const actingAsTenant = (graph: EscalationGraph, {namespace, name}: Subject): boolean =>
   graph.inventory.pods.pick(namespace).some(pod => pod.account === name && pod.actsAsTenant);
 
-function gain(controller: Controller, account: Subject, namespace: string | undefined, graph: EscalationGraph): Vertex {
+function gain(
+  controller: KnownController,
+  account: Subject,
+  namespace: string | undefined,
+  graph: EscalationGraph,
+): Vertex {
   switch (controller.gives) {
     case 'its account':
       return actingAsTenant(graph, account) ? graph.accounts(namespace, undefined, 'any') : graph.subject(account);
@@ -55,9 +60,9 @@ function gain(controller: Controller, account: Subject, namespace: string | unde
   }
 }
 
-type Way = {uses: HeldRight[]; namespace?: string};
+type ControllerAccess = {uses: HeldRight[]; namespace?: string};
 
-const waysOf = (rights: HeldRights, [one, other]: Permission[]): Way[] => {
+const waysOf = (rights: HeldRights, [one, other]: Permission[]): ControllerAccess[] => {
   if (!one) return [];
   const ways = other
     ? rights.pairs(one, other).map(({first, second, namespace}) => ({uses: [first, second], namespace}))
@@ -69,7 +74,7 @@ const CLUSTER_SCOPED = /^cluster|\.pkg\.crossplane\.io$/;
 
 const wayText = (types: string[]): string => types.map(type => type.split('.')[0]).join(' and ');
 
-function technique(controller: Controller): Technique {
+function technique(controller: KnownController): Technique {
   const {id, product, writes, only, gives, unless} = controller;
   const ways = writes.map(way =>
     way.map(type => permission(rightsTo(WRITE, [type]), CLUSTER_SCOPED.test(type) ? 'cluster' : undefined)),

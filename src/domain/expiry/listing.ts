@@ -27,7 +27,7 @@ export type ExpiryKind = (typeof EXPIRY_SOURCES.needs | typeof EXPIRY_SOURCES.wa
 
 /** What breaks at a certificate's end, and how to prevent that. Something without an outage is meant to end. */
 type Outage = {outage: string; renew: Advice};
-export type Ending = ExpiryItem & Partial<Outage>;
+export type ExpiryRow = ExpiryItem & Partial<Outage>;
 
 export const SOON = 30 * DAY;
 
@@ -47,7 +47,7 @@ const SOME_CLIENT: Outage = {
   ),
 };
 
-const ending = (ref: Ref, what: string, expires: string | null, outage?: Outage): Ending => ({
+const ending = (ref: Ref, what: string, expires: string | null, outage?: Outage): ExpiryRow => ({
   ...refOf(ref),
   what,
   expires,
@@ -55,13 +55,13 @@ const ending = (ref: Ref, what: string, expires: string | null, outage?: Outage)
 });
 
 /** A bundle works until its last certificate ends. */
-function bundle(ref: Ref, caBundle: string | undefined, what: string, outage: string): Ending[] {
+function bundle(ref: Ref, caBundle: string | undefined, what: string, outage: string): ExpiryRow[] {
   const ends = certificatesInBase64(caBundle).map(({notAfter}) => notAfter);
   const last = ends.sort().at(-1);
   return last ? [ending(ref, what, last, {outage, renew: advice('Renew its CA and certificate')})] : [];
 }
 
-function ofOwnCredential({username: name, credential}: Self): Ending[] {
+function ofOwnCredential({username: name, credential}: Self): ExpiryRow[] {
   if (!credential.expires) return [];
   const {isCertificate, renewed} = natureOf(credential);
   const outage = isCertificate && !renewed ? OWN_CERTIFICATE : undefined;
@@ -70,7 +70,7 @@ function ofOwnCredential({username: name, credential}: Self): Ending[] {
 }
 
 /** The metrics give only a range, so the end is the latest that it can be. */
-function ofClients(state: State<'clientCertificates' | 'self'>, now: number): Ending[] {
+function ofClients(state: State<'clientCertificates' | 'self'>, now: number): ExpiryRow[] {
   const own = only(state.self)?.credential;
   // My own requests are counted too, and a plugin's certificates are short on purpose.
   const ownTimeLeft = own && natureOf(own).isCertificate && natureOf(own).renewed ? -since(own.expires, now) : 0;
@@ -81,7 +81,7 @@ function ofClients(state: State<'clientCertificates' | 'self'>, now: number): En
   return [ending({kind: 'ClientCertificate', name: 'unknown client'}, what, rfc3339(now + left), SOME_CLIENT)];
 }
 
-function infrastructure(state: State<(typeof INFRASTRUCTURE_KINDS)[number]>): Ending[] {
+function infrastructure(state: State<(typeof INFRASTRUCTURE_KINDS)[number]>): ExpiryRow[] {
   const presented = (wanted: string) => itemsOf(state.tls).filter(({role}) => role === wanted);
   const published = itemsOf(state.clusterInfo).flatMap(({ca}) => certificatesInBase64(ca));
   const latestFirst = sortBy([...presented('authority'), ...published], ({notAfter}) => notAfter).reverse();
@@ -99,14 +99,14 @@ function infrastructure(state: State<(typeof INFRASTRUCTURE_KINDS)[number]>): En
   ];
 }
 
-function ofRequest(csr: Csr): Ending[] {
+function ofRequest(csr: Csr): ExpiryRow[] {
   const issued = csr.certificate && issuedCertificate(csr);
   return issued
     ? [ending({kind: 'Certificate', name: csr.name}, `issued to ${issued.commonName}`, issued.notAfter)]
     : [];
 }
 
-function ofBootstrapToken(token: TokenSecret, now: number): Ending[] {
+function ofBootstrapToken(token: TokenSecret, now: number): ExpiryRow[] {
   const {expiresAt} = readToken(token);
   const expires = expiresAt === undefined ? null : rfc3339(expiresAt);
   return when(
@@ -115,7 +115,7 @@ function ofBootstrapToken(token: TokenSecret, now: number): Ending[] {
   );
 }
 
-function ofWebhooks(state: State<ExpiryKind>): Ending[] {
+function ofWebhooks(state: State<ExpiryKind>): ExpiryRow[] {
   const admission = [...itemsOf(state.mutatingWebhooks), ...itemsOf(state.validatingWebhooks)].flatMap(configuration =>
     uniqueBy(configuration.webhooks, ({caBundle}) => caBundle).flatMap(({name, caBundle}) =>
       bundle(configuration, caBundle, `CA bundle of ${name}`, 'calls to it fail'),
@@ -128,13 +128,13 @@ function ofWebhooks(state: State<ExpiryKind>): Ending[] {
   return [...admission, ...conversion];
 }
 
-const ofGrant = ({name, namespace, role, until}: Lent): Ending[] =>
+const ofGrant = ({name, namespace, role, until}: Lent): ExpiryRow[] =>
   when(until && role, ending({kind: 'Grant', name, namespace: namespace ?? undefined}, `lent ${role?.name}`, until));
 
 /** A key that sorts the soonest first, and what never ends last. */
-export const bySoonest = ({expires}: Ending): number => (expires ? Date.parse(expires) : Number.MAX_SAFE_INTEGER);
+export const bySoonest = ({expires}: ExpiryRow): number => (expires ? Date.parse(expires) : Number.MAX_SAFE_INTEGER);
 
-export function* endingsIn(state: State<ExpiryKind>, now: number): Work<Ending[]> {
+export function* endingsIn(state: State<ExpiryKind>, now: number): Work<ExpiryRow[]> {
   const certificates = yield* mapEach(itemsOf(state.csrs), ofRequest, 20);
   const all = [
     ...infrastructure(state),
@@ -154,11 +154,11 @@ export function* endingsIn(state: State<ExpiryKind>, now: number): Work<Ending[]
 }
 
 /** What has ended counts only where that breaks something, and what is renewed never counts. */
-export const endsWithin = ({expires, outage, renewed}: Ending, time: number, now: number): boolean =>
+export const endsWithin = ({expires, outage, renewed}: ExpiryRow, time: number, now: number): boolean =>
   expires !== null && !renewed && -since(expires, now) <= time && (since(expires, now) < 0 || outage !== undefined);
 
 function endsSoonFinding(
-  {kind, name, what, expires, outage, renew = advice('Renew it')}: Ending,
+  {kind, name, what, expires, outage, renew = advice('Renew it')}: ExpiryRow,
   now: number,
 ): Finding {
   const left = -since(expires, now);

@@ -4,17 +4,17 @@ import {adviceLines} from '../../text/commands.ts';
 import {bad, dim, type Span, warn} from '../../text/line.ts';
 import {type Listing, listing, type RowFormat} from '../../text/listing.ts';
 import {MINUTE, moment, since, span} from '../../text/time.ts';
-import {bySoonest, type Ending, EXPIRY_SOURCES, endingsIn, SOON} from './listing.ts';
+import {bySoonest, EXPIRY_SOURCES, type ExpiryRow, endingsIn, SOON} from './listing.ts';
 import type {ExpiryItem} from './schema.ts';
 
-function endsCell({expires, outage}: Ending, now: number): Span | string {
+function endsCell({expires, outage}: ExpiryRow, now: number): Span | string {
   if (expires === null) return warn('never');
   const passed = since(expires, now);
   if (passed >= 0) return outage ? bad(`${span(passed)} ago`) : dim(`${span(passed)} ago`);
   return outage && -passed < SOON ? warn(`in ${span(passed)}`) : `in ${span(passed)}`;
 }
 
-const format: RowFormat<Ending> = {
+const format: RowFormat<ExpiryRow> = {
   id: ending => `${ending.kind} ${keyOf(ending)} ${ending.what}`,
   columns: [
     {title: 'ENDS', priority: 1, cell: endsCell, sortBy: bySoonest},
@@ -37,7 +37,7 @@ const format: RowFormat<Ending> = {
   search: ending => `${keyOf(ending)} ${ending.kind} ${ending.what}`,
 };
 
-export const expiryListing: Listing<Ending> = listing({
+export const expiryListing: Listing<ExpiryRow> = listing({
   ...EXPIRY_SOURCES,
   every: MINUTE,
   format,

@@ -25,7 +25,7 @@ export type PlainExplanation = {
 export type Explanation = PlainExplanation | JoinExplanation | RefusalExplanation | {is: 'hook'; error: HookError};
 
 /** What is known beside the errors: a token in the paste, and how the kubeconfig in use fares now. */
-export type Credentials = {token?: PastedToken; ownLogin: string[]};
+export type KnownCredentials = {token?: PastedToken; ownLogin: string[]};
 
 const given = <T>(value: T): Query<T> => query({needs: [], run: () => value});
 
@@ -33,14 +33,14 @@ const given = <T>(value: T): Query<T> => query({needs: [], run: () => value});
 export const concernsOwnLogin = ({row, facts: {speaker}}: Pick<PastedError, 'row' | 'facts'>): boolean =>
   row.kind === 'login' && speaker !== 'controller' && speaker !== 'kubelet';
 
-function checkLogin({token, ownLogin}: Credentials): Query<Checked> {
+function checkLogin({token, ownLogin}: KnownCredentials): Query<Checked> {
   const checking = token ? checkPastedToken(token) : given<Checked>({found: []});
   return mapQuery(checking, checked => ({...checked, found: [...checked.found, ...ownLogin]}));
 }
 
 function explainPlainly(
   {row, parts, facts, diagnosis}: PastedError,
-  credentials: Credentials,
+  credentials: KnownCredentials,
 ): Query<PlainExplanation> {
   const token = facts.stage === 'login' ? credentials.token : undefined;
   const ownLogin = concernsOwnLogin({row, facts}) ? credentials.ownLogin : [];
@@ -64,7 +64,7 @@ const explainHookError = (error: PastedError): Query<Explanation> =>
     run: state => ({is: 'hook' as const, error: readHookError(complaintOf(error), state)}),
   });
 
-export function explanationOf(error: PastedError, credentials: Credentials): Query<Explanation> {
+export function explanationOf(error: PastedError, credentials: KnownCredentials): Query<Explanation> {
   const {row, parts} = error;
   if (row.suspects) return explainJoinError(error);
   if (row.id === 'webhook') return explainHookError(error);

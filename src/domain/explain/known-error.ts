@@ -18,8 +18,8 @@ export type Checked = {
 };
 
 /** In each text and each argument, `{part}` stands for that group of the pattern, or for PART if it did not match. */
-export type Diagnosis = {reason: string[]; fix: Fix};
-export type Fix = (string | Advice)[];
+export type Diagnosis = {reason: string[]; fix: ErrorFix};
+export type ErrorFix = (string | Advice)[];
 
 /** A more exact diagnosis, for an error whose record has these words. They are written like a row's pattern. */
 export type Cause = Diagnosis & {

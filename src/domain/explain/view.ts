@@ -13,7 +13,7 @@ import {joinItem, waitingLines} from '../join/view.ts';
 import {canonical, user} from '../rbac/subjects.ts';
 import {detailsIn} from './details.ts';
 import type {PastedError} from './errors.ts';
-import {type Credentials, type Explanation, explanationOf, type PlainExplanation} from './explain.ts';
+import {type Explanation, explanationOf, type KnownCredentials, type PlainExplanation} from './explain.ts';
 import type {Facts} from './facts.ts';
 import type {RefusalExplanation} from './forbidden.ts';
 import {innerFailureIn} from './inner-failure.ts';
@@ -135,7 +135,7 @@ function headingOf(errors: readonly PastedError[], at: number): Line[] {
   return [...when(at > 0, []), [dim(heading)]];
 }
 
-export function explanationsOf(errors: readonly PastedError[], credentials: Credentials): Query<Explained> {
+export function explanationsOf(errors: readonly PastedError[], credentials: KnownCredentials): Query<Explained> {
   const explaining = allOf(
     errors
       .slice(0, MOST_ERRORS)

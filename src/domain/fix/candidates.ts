@@ -39,7 +39,7 @@ export type Candidate = {
   aimsAt: Set<OpenFinding>;
 };
 
-type Cut = Omit<Candidate, 'id' | 'aimsAt'>;
+type UnnamedCandidate = Omit<Candidate, 'id' | 'aimsAt'>;
 
 /** Each namespace of a change takes two dry runs. */
 const MOST_NAMESPACES = 20;
@@ -78,7 +78,7 @@ class Cuts {
   }
 
   /** `key` says what the change does, so its id is the same in every run. */
-  private offer(key: string, aims: Iterable<OpenFinding>, make: () => Cut): Candidate {
+  private offer(key: string, aims: Iterable<OpenFinding>, make: () => UnnamedCandidate): Candidate {
     const id = (): string => createHash('sha256').update(key).digest('hex').slice(0, 16);
     const candidate = this.byKey.get(key) ?? {...make(), id, aimsAt: new Set()};
     this.byKey.set(key, candidate);

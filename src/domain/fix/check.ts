@@ -18,7 +18,7 @@ import {bindingsOfChangedRoles, type Loss, lossesBy, requestsRefusedAfter} from 
 import {reachIn} from './reach.ts';
 import {stateAfter, subjectsLeaving, withAccountMoved} from './state-after.ts';
 
-export type Change = Pick<Candidate, 'note' | 'moves'> & {
+export type CheckedChange = Pick<Candidate, 'note' | 'moves'> & {
   id: string;
   summary: string;
   steps: readonly Step[];
@@ -89,7 +89,7 @@ function findingsTouched({state, findings}: Scene, candidate: Candidate, steps: 
   return unique([...candidate.aimsAt, ...objects.flatMap(findings.about)]);
 }
 
-export function* check(scene: Scene, candidate: Candidate): Work<Change> {
+export function* check(scene: Scene, candidate: Candidate): Work<CheckedChange> {
   const steps = candidate.steps();
   const isClosed = judgeFor(scene, candidate, steps);
   const closed: OpenFinding[] = [];

@@ -17,7 +17,7 @@ import {changesRbac} from '../guard/after-steps.ts';
 import type {StepId} from '../join/context.ts';
 import {fixPlan} from '../join/plans.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
-import type {Change} from './check.ts';
+import type {CheckedChange} from './check.ts';
 import {hasPlan, plansOf} from './command-plans.ts';
 import {FIX_SOURCES, type FixKind} from './kinds.ts';
 import {lossesBy, lossText, requestsRefusedAfter} from './losses.ts';
@@ -65,7 +65,8 @@ export function whyNoFix(listed: Ranked): string | undefined {
   return row.owner ? `there is nothing to fix, since ${row.owner} ships it` : FOR_A_PERSON;
 }
 
-export const whyNoChange = ({steps}: Change): string | undefined => (steps.length === 0 ? FOR_A_PERSON : undefined);
+export const whyNoChange = ({steps}: CheckedChange): string | undefined =>
+  steps.length === 0 ? FOR_A_PERSON : undefined;
 
 const remedyOfFinding = ({id, message, name, phrase, fix, parts}: Ranked): Remedy => ({
   id,
@@ -76,7 +77,7 @@ const remedyOfFinding = ({id, message, name, phrase, fix, parts}: Ranked): Remed
   note: fix.text,
 });
 
-const remedyOfChange = ({id, summary, steps, note, closed, closes, shrinks}: Change): Remedy => ({
+const remedyOfChange = ({id, summary, steps, note, closed, closes, shrinks}: CheckedChange): Remedy => ({
   id,
   title: upperFirst(summary),
   steps,

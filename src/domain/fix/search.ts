@@ -14,17 +14,17 @@ import {type AuditOptions, auditQuery} from '../audit/listing.ts';
 import type {NotChecked} from '../audit/run.ts';
 import {searching} from '../escalation/search.ts';
 import {type Candidate, candidatesFor} from './candidates.ts';
-import {type Change, check, needsSearch, type Scene} from './check.ts';
+import {type CheckedChange, check, needsSearch, type Scene} from './check.ts';
 import {indexFindings, type OpenFinding, stepKey, WORTH} from './findings.ts';
 import {FIX_SOURCES} from './kinds.ts';
 import {type RepositoryPatch, repositoryPatches} from './managed.ts';
 import {type LabelTrial, type LabelTrials, labelledIn} from './pod-security.ts';
 
 /** A change as it is listed. Its `trials` are empty until the server has been asked. */
-export type Proposal = Change & {patches: RepositoryPatch[]; trials: LabelTrial[]};
+export type FixProposal = CheckedChange & {patches: RepositoryPatch[]; trials: LabelTrial[]};
 
 /** `untried` counts the candidates that looked less promising than all that were checked. */
-export type Proposals = {changes: Proposal[]; findings: Ranked[]; untried: number; notChecked: NotChecked[]};
+export type Proposals = {changes: FixProposal[]; findings: Ranked[]; untried: number; notChecked: NotChecked[]};
 
 const MOST_LISTED = 10;
 const MOST_WAYS_PER_FINDING = 2;
@@ -37,13 +37,13 @@ const COST_OF_MOVING = 2;
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 
 /** One for each subject, pod and kind of logged request that is hit, one if it is final, and more for work by hand. */
-function costOf({loses, refused = [], steps, moves}: Change, trials: LabelTrial[] = []): number {
+function costOf({loses, refused = [], steps, moves}: CheckedChange, trials: LabelTrial[] = []): number {
   const pods = sum(loses.map(({pods}) => pods?.length ?? 1)) + sum(trials.map(({podCount}) => podCount));
   return loses.length + pods + refused.length + Number(steps.some(whyFinal)) + (moves ? COST_OF_MOVING : 0);
 }
 
 /** Of two changes that are equally good, the one that takes fewer rights comes first. */
-const bestFirst = <C extends Change & {trials?: LabelTrial[]}>(changes: C[]): C[] =>
+const bestFirst = <C extends CheckedChange & {trials?: LabelTrial[]}>(changes: C[]): C[] =>
   sortBy(
     changes,
     change => -change.worth / (1 + costOf(change, change.trials)),
@@ -62,15 +62,15 @@ function mostPromising({state}: Scene, candidates: Candidate[]): Candidate[] {
 }
 
 /** Leaves out a change that would do harm, alone or after those above it, and a third way to close the same. */
-function* worthListing(state: State, changes: Change[]): Work<Change[]> {
+function* worthListing(state: State, changes: CheckedChange[]): Work<CheckedChange[]> {
   const guardFix = fixGuard(state);
   const ways = new Map<OpenFinding, number>();
   const waysToClose = (open: OpenFinding): number => ways.get(open) ?? 0;
-  function isHarmless({closed: [first], steps}: Change): boolean {
+  function isHarmless({closed: [first], steps}: CheckedChange): boolean {
     const picked = steps.map((step): Step => ({...step, unasked: true}));
     return guardFix({...(first as OpenFinding).row, fix: {text: '', steps: picked}}).fix.steps.length === steps.length;
   }
-  const listed: Change[] = [];
+  const listed: CheckedChange[] = [];
   for (const change of uniqueBy(changes, ({steps, id}) => steps.map(stepKey).sort().join() || id)) {
     if (listed.length === MOST_LISTED) break;
     if (change.closed.every(open => waysToClose(open) >= MOST_WAYS_PER_FINDING) || !isHarmless(change)) continue;
@@ -102,7 +102,7 @@ function afterAudit<T>(options: AuditOptions, then: (audited: Audited, state: St
 export const proposalsQuery = (options: AuditOptions = {}): Query<Proposals> =>
   afterAudit(options, function* ({scene, candidates, findings, notChecked}, state) {
     const tried = mostPromising(scene, candidates);
-    const checked: Change[] = [];
+    const checked: CheckedChange[] = [];
     for (const candidate of tried) checked.push(yield* check(scene, candidate));
     const listed = yield* worthListing(state, bestFirst(checked.filter(({worth}) => worth > 0)));
     const changes = listed.map(change => ({...change, patches: repositoryPatches(state, change.steps), trials: []}));
@@ -110,7 +110,7 @@ export const proposalsQuery = (options: AuditOptions = {}): Query<Proposals> =>
   });
 
 /** Ranks them again with what the server's dry runs said. A label that must not be set is no longer proposed. */
-export function withTrials(changes: readonly Proposal[], trials: LabelTrials): Proposal[] {
+export function withTrials(changes: readonly FixProposal[], trials: LabelTrials): FixProposal[] {
   const tried = changes.map(change => ({
     ...change,
     trials: labelledIn(change.steps).flatMap(name => trials.get(name) ?? []),
@@ -118,7 +118,7 @@ export function withTrials(changes: readonly Proposal[], trials: LabelTrials): P
   return bestFirst(tried.filter(change => !change.trials.some(({obstacle}) => obstacle)));
 }
 
-export type Chosen = {findings: Ranked[]; changes: Change[]};
+export type Chosen = {findings: Ranked[]; changes: CheckedChange[]};
 
 function idStartingWith(prefix: string, ids: string[]): string {
   const [id, ...others] = ids.filter(each => prefix !== '' && each.startsWith(prefix));
@@ -135,7 +135,7 @@ export const chosenBy = (prefixes: readonly string[], options: AuditOptions = {}
     const candidatesById = new Map(candidates.map(candidate => [candidate.id(), candidate]));
     const allIds = unique([...findingsById.keys(), ...candidatesById.keys()]);
     const ids = unique(prefixes.map(prefix => idStartingWith(prefix, allIds)));
-    const changes: Change[] = [];
+    const changes: CheckedChange[] = [];
     for (const id of ids.filter(each => !findingsById.has(each)))
       changes.push(yield* check(scene, candidatesById.get(id) as Candidate));
     return {findings: ids.flatMap(id => findingsById.get(id) ?? []), changes};

@@ -18,21 +18,21 @@ import {patchOf, whyLeft} from './managed.ts';
 import {whyNoFix} from './plans.ts';
 import {allPassText, type LabelTrials, refusedPodsText} from './pod-security.ts';
 import type {ProposalItem} from './schema.ts';
-import {type Proposal, type Proposals, withTrials} from './search.ts';
+import {type FixProposal, type Proposals, withTrials} from './search.ts';
 
 const MOST_LINES = 10;
 const MOST_OTHERS = 10;
 
-const stepsToApply = ({steps, patches}: Proposal): Step[] => steps.filter(step => !patchOf(step, patches));
+const stepsToApply = ({steps, patches}: FixProposal): Step[] => steps.filter(step => !patchOf(step, patches));
 
 /** It counts as `audit --all` does, one for each binding. */
-function closesCell({closed}: Proposal): string {
+function closesCell({closed}: FixProposal): string {
   const bySeverity = groupBy(closed, ({row}) => row.severity);
   const present = SEVERITIES.filter(severity => bySeverity.has(severity));
   return present.map(severity => `${bySeverity.get(severity)?.length} ${severity}`).join(', ');
 }
 
-function costsCell(change: Proposal): Span {
+function costsCell(change: FixProposal): Span {
   const {loses, refused = [], trials, moves} = change;
   const pods = [...loses.map(loss => loss.pods?.length ?? 0), ...trials.map(({podCount}) => podCount)];
   const podCount = pods.reduce((total, amount) => total + amount, 0);
@@ -49,7 +49,7 @@ function costsCell(change: Proposal): Span {
   return parts.length > 0 ? warn(parts.join(', ')) : good('nothing');
 }
 
-function whereCell(change: Proposal): string {
+function whereCell(change: FixProposal): string {
   if (change.moves) return 'by hand';
   const tools = unique(change.patches.map(({managedBy}) => managedBy.tool));
   return [...when(stepsToApply(change).length > 0, 'cluster'), ...tools].join(', ');
@@ -57,7 +57,7 @@ function whereCell(change: Proposal): string {
 
 const findingLine = ({severity, message}: Ranked): Line => [severitySpan(severity), `: ${message}`];
 
-function costLines({loses, refused, trials, steps}: Proposal): Line[] {
+function costLines({loses, refused, trials, steps}: FixProposal): Line[] {
   const unknown = trials.flatMap(trial => trial.unknown);
   return [
     ...atMost(bullets(loses.map(lossText)), MOST_LINES),
@@ -72,7 +72,7 @@ function costLines({loses, refused, trials, steps}: Proposal): Line[] {
   ];
 }
 
-function detailOf(change: Proposal): Line[] {
+function detailOf(change: FixProposal): Line[] {
   const {summary, note, closes, shrinks, patches} = change;
   const closing = [...closes.map(findingLine), ...shrinks.map((row): Line => [...findingLine(row), dim(' (in part)')])];
   const commands = stepsToApply(change).flatMap(commandsOf);
@@ -89,7 +89,7 @@ function detailOf(change: Proposal): Line[] {
   ];
 }
 
-function itemOf(change: Proposal, aim: readonly string[]): ProposalItem {
+function itemOf(change: FixProposal, aim: readonly string[]): ProposalItem {
   const {id, summary, closes, shrinks, loses, note, refused, trials, patches, steps} = change;
   const applied = stepsToApply(change);
   return {
@@ -108,7 +108,7 @@ function itemOf(change: Proposal, aim: readonly string[]): ProposalItem {
   };
 }
 
-const format: RowFormat<Proposal> = {
+const format: RowFormat<FixProposal> = {
   id: ({id}) => id,
   columns: [
     {title: 'ID', priority: 1, cell: ({id}) => shortId(id)},
@@ -123,14 +123,14 @@ const format: RowFormat<Proposal> = {
 };
 
 /** For the command line, which has no panel for the details. */
-export const detailsOf = (changes: readonly Proposal[]): Line[] =>
+export const detailsOf = (changes: readonly FixProposal[]): Line[] =>
   changes.flatMap(change => {
     const [title = [], ...rest] = detailOf(change);
     return [[], [bold(`${shortId(change.id)}  `), ...title], ...indent(rest.filter(line => line.length > 0))];
   });
 
 /** The findings that gatehouse can fix by something other than taking access away, and that no listed change closes. */
-function otherFixes(findings: Ranked[], changes: Proposal[]): Ranked[] {
+function otherFixes(findings: Ranked[], changes: FixProposal[]): Ranked[] {
   const closed = new Set(changes.flatMap(({closes}) => closes));
   return findings.filter(row => !whyNoFix(row) && !removesAccess(row) && !closed.has(row));
 }
@@ -145,7 +145,11 @@ function notesOn({untried, notChecked}: Proposals, trials: LabelTrials): Line[] 
 }
 
 /** The search is costly and its dry runs are requests, so the listing shows one answer, with the gaps of `searched`. */
-export function proposalsListing(searched: Query<unknown>, found: Proposals, trials: LabelTrials): Listing<Proposal> {
+export function proposalsListing(
+  searched: Query<unknown>,
+  found: Proposals,
+  trials: LabelTrials,
+): Listing<FixProposal> {
   const rows = withTrials(found.changes, trials);
   const others = otherFixes(found.findings, rows);
   const otherLines = others.map((row): Line => [`${shortId(row.id)}  `, ...findingLine(row)]);

@@ -25,20 +25,20 @@ export type Loan = {
 export type Fresh = {id: string; certificate?: {request: string; key: string}};
 
 type Terms = {by: string; until: string; accountsNamespace: string};
-type Grant = Loan & Fresh & Terms;
+type NewLoan = Loan & Fresh & Terms;
 type HolderAndSteps = {holder: Subject; steps: Step[]};
 
 /** The binding comes last, so that nothing is granted without a timer, or to a credential that does not work. */
 const STAGES = {timers: 0, identity: 1, token: 2, binding: 3};
 
 const secondsOf = ({lifetime}: Loan): number => Math.round(lifetime / SECOND);
-const timerIn = (namespace: string, {name, id}: Grant): Ref<'Job'> => ({
+const timerIn = (namespace: string, {name, id}: NewLoan): Ref<'Job'> => ({
   kind: 'Job',
   name: timerName(name, id),
   namespace,
 });
 
-const marksOf = ({name, reason, by, until}: Grant) => ({
+const marksOf = ({name, reason, by, until}: NewLoan) => ({
   labels: {[GRANT_LABEL]: name},
   annotations: {
     [GRANT_ANNOTATIONS.by]: by,
@@ -47,7 +47,7 @@ const marksOf = ({name, reason, by, until}: Grant) => ({
   },
 });
 
-function timerStep(namespace: string, grant: Grant): Step {
+function timerStep(namespace: string, grant: NewLoan): Step {
   const target = timerIn(namespace, grant);
   return {
     op: 'create',
@@ -59,7 +59,7 @@ function timerStep(namespace: string, grant: Grant): Step {
   };
 }
 
-function withToken(grant: Grant): HolderAndSteps {
+function withToken(grant: NewLoan): HolderAndSteps {
   const at = {name: accountName(grant.name, grant.id), namespace: grant.accountsNamespace};
   const target = refTo('ServiceAccount', at);
   const metadata = {...at, ...marksOf(grant)};
@@ -83,7 +83,7 @@ function withToken(grant: Grant): HolderAndSteps {
   return {holder: account(at), steps: [creation, minting]};
 }
 
-function withCertificate(grant: Grant, certificate: Required<Fresh>['certificate']): HolderAndSteps {
+function withCertificate(grant: NewLoan, certificate: Required<Fresh>['certificate']): HolderAndSteps {
   const {name, id} = grant;
   const issuing: Step = {
     op: 'issue',
@@ -97,12 +97,12 @@ function withCertificate(grant: Grant, certificate: Required<Fresh>['certificate
   return {holder: group(certificateGroup(name, id)), steps: [issuing]};
 }
 
-function holderOf(grant: Grant): HolderAndSteps {
+function holderOf(grant: NewLoan): HolderAndSteps {
   if (grant.to) return {holder: grant.to, steps: []};
   return grant.certificate ? withCertificate(grant, grant.certificate) : withToken(grant);
 }
 
-function bindingStep(grant: Grant, holder: Subject): Step {
+function bindingStep(grant: NewLoan, holder: Subject): Step {
   const {name, namespace, role} = grant;
   const step = bindingCreation({name: bindingName(name), namespace}, role, [holder]);
   return {

@@ -11,9 +11,9 @@ import type {LentItem} from './schema.ts';
 import type {Loan} from './steps.ts';
 import {hasTimer, TIMER_KINDS, type Timing, timingOf} from './timers.ts';
 
-type Row = Lent & {timing: Timing};
+type LentRow = Lent & {timing: Timing};
 
-function endsCell(row: Row, now: number): Span {
+function endsCell(row: LentRow, now: number): Span {
   const {state, until, outlived, timing} = row;
   if (outlived) return bad('overdue');
   if (timing.is === 'changed' && isInForce(row, now)) return bad('timer changed');
@@ -21,12 +21,12 @@ function endsCell(row: Row, now: number): Span {
   return until ? good(`in ${span(since(until, now))}`) : warn('unknown');
 }
 
-const holderCell = ({credential, subject}: Row): Span | string =>
+const holderCell = ({credential, subject}: LentRow): Span | string =>
   credential === 'none' && subject ? shortText(subject) : dim('kubeconfig');
 
 const TIMER_WORDS = {set: 'set', none: 'none', unknown: 'it could not be read'};
 
-const format: RowFormat<Row> = {
+const format: RowFormat<LentRow> = {
   id: ({name, binding, account}) => `${name} ${binding && refText(binding)} ${account?.name}`,
   columns: [
     {title: 'NAME', priority: 1, cell: ({name}) => name},
@@ -57,7 +57,7 @@ const format: RowFormat<Row> = {
   search: ({name, subject, role, by, reason}) => `${name} ${subject?.name} ${role?.name} ${by} ${reason}`,
 };
 
-export const grantsListing = (namespace?: string): Listing<Row> =>
+export const grantsListing = (namespace?: string): Listing<LentRow> =>
   listing({
     needs: GRANT_KINDS,
     wants: TIMER_KINDS,

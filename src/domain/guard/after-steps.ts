@@ -28,7 +28,7 @@ export function objectAfter<T extends Role | Binding>(object: T, step: Step): T 
   return step.op === 'patch' ? withPatch(object, step.patch) : object;
 }
 
-export function afterStep<S extends State<RbacKind | 'accounts'>>(state: S, step: Step): S {
+function afterStep<S extends State<RbacKind | 'accounts'>>(state: S, step: Step): S {
   if (step.op === 'create') return withObjects(state, [step.body]);
   if (step.op === 'delete') return withoutObjects(state, [step.target]);
   const kind = RBAC_SLICES[step.target.kind];

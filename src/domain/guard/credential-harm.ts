@@ -64,7 +64,7 @@ function isSuspect(pod: Pod, suspects: readonly Ref[]): boolean {
   return suspects.some(suspect => ties.some(tie => refText(tie) === refText(suspect)));
 }
 
-export const mayEndPodTokens = ({op, target}: Step): boolean =>
+const mayEndPodTokens = ({op, target}: Step): boolean =>
   (op === 'delete' || op === 'recreate') && ['ServiceAccount', 'Secret', 'Pod', 'Node'].includes(target.kind);
 
 function harmToPods(state: State<'pods' | 'accountTokens'>, step: Step, suspects: readonly Ref[]): Harm | undefined {

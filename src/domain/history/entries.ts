@@ -16,7 +16,7 @@ import {secretText} from '../incident/reads.ts';
 import {IN_FORCE_KINDS, type InForce, inForceIn} from './in-force.ts';
 import {newestFirst, outcomeOf, type PlanOutcome, type UndoState, undoStateOf, undosOf, wasDone} from './records.ts';
 
-export const HISTORY_NEEDS = ['history', ...IN_FORCE_KINDS] as const;
+const HISTORY_NEEDS = ['history', ...IN_FORCE_KINDS] as const;
 export type HistoryKind = (typeof HISTORY_NEEDS)[number] | TimerKind;
 
 /** It has a `record` if it was run from this machine. `inForce` is what it has left in the cluster. */

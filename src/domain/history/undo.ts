@@ -38,7 +38,7 @@ import {revert} from './three-way.ts';
 export type CurrentObjects = ReadonlyMap<string, Manifest | undefined>;
 
 /** What undoing one step comes to. */
-type Part = {steps?: Step[]; effects?: string[]; refusal?: string; note?: string};
+type UndoOfStep = {steps?: Step[]; effects?: string[]; refusal?: string; note?: string};
 
 /** A binding needs its role first, and what is taken away goes last, so that nobody is without access in between. */
 const STAGES = {restoreRoles: 0, restore: 1, remove: 2, removeTimers: 3};
@@ -48,13 +48,13 @@ const targetFor = (ref: Ref<ObjectKind>, {metadata: {uid = '', resourceVersion =
   uid,
   resourceVersion,
 });
-const takenBy = (ref: Ref): Part => ({
+const takenBy = (ref: Ref): UndoOfStep => ({
   refusal: `another ${ref.kind} has the name ${keyOf(ref)} now, so it is left as it is`,
 });
 const contentOf = ({metadata: _metadata, status: _status, ...content}: Manifest): object =>
   JSON.parse(JSON.stringify(content));
 
-function restoring(ref: Ref<ObjectKind>, object: Manifest, current: Manifest | undefined): Part {
+function restoring(ref: Ref<ObjectKind>, object: Manifest, current: Manifest | undefined): UndoOfStep {
   if (current?.metadata.deletionTimestamp)
     return {refusal: `a finalizer still holds the old ${refText(ref)}, so it cannot be put back yet`};
   if (current)
@@ -80,7 +80,7 @@ function reverting(
   {before, after}: {before: Manifest; after: Manifest},
   current: Manifest,
   says: string,
-): Part {
+): UndoOfStep {
   const reverted = revert(before, after, current) as Manifest;
   const patch = differences(current, reverted);
   if (patch.length === 0) return {note: `${refText(ref)} has been changed again since, and stays as it is.`};
@@ -96,7 +96,7 @@ function reverting(
   return {steps: [{op: 'patch', target, patch, stage: STAGES.restore, says: `undo the step "${says}"`, kubectl}]};
 }
 
-function removing(step: RecordedStep, created: Manifest | undefined, current: Manifest): Part {
+function removing(step: RecordedStep, created: Manifest | undefined, current: Manifest): UndoOfStep {
   const {object: ref, says} = step;
   // Whoever has been added to the binding since stays in it, unless it is a grant's, which goes with its timer.
   if (created && !ref.name.startsWith(GRANT_PREFIX) && !isEqual(created.subjects, current.subjects))
@@ -107,7 +107,7 @@ function removing(step: RecordedStep, created: Manifest | undefined, current: Ma
 }
 
 /** Each entry is added to the text that the one before has left, and all go in one write. */
-function remapping({subject, mappings}: {subject: Subject; mappings: IamMapping[]}, current: Manifest): Part {
+function remapping({subject, mappings}: {subject: Subject; mappings: IamMapping[]}, current: Manifest): UndoOfStep {
   let configMap = current;
   const refusals: string[] = [];
   for (const mapping of mappings) {
@@ -153,7 +153,7 @@ function partFor(
   record: PlanRecord,
   {reversal, ...step}: RecordedStep & {reversal: Reversal},
   objects: CurrentObjects,
-): Part {
+): UndoOfStep {
   const {object: ref} = step;
   const current = objects.get(refText(ref));
   const replaced = companionsIn(reversal).find(companion => {
@@ -207,7 +207,7 @@ export const undoPlan = (record: PlanRecord, current: CurrentObjects): Query<Pla
           refusals: [`it cannot be undone: ${unique(final.map(why)).join('; ') || 'it changed nothing'}`],
         });
       const leavers = offboardedSince(state, record);
-      const parts = stepsToUndo(state, record).flatMap(({reversal, ...step}): Part[] => {
+      const parts = stepsToUndo(state, record).flatMap(({reversal, ...step}): UndoOfStep[] => {
         if (!reversal) return [];
         const part = partFor(state, record, {...step, reversal: withoutLeavers(reversal, leavers)}, current);
         const {returning, stayingOut} = whoReturns(reversal, leavers);

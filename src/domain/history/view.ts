@@ -28,7 +28,7 @@ export const UNDO_TEXTS: Record<UndoState, string> = {
 /** A narrow table has no column for undo, and a plan that was taken back must not read as being in force. */
 const outcomeSpan = ({outcome, undo}: HistoryEntry): Span => (undo === 'done' ? dim('undone') : OUTCOME_SPANS[outcome]);
 
-export const openLines = ({open}: HistoryEntry): Line[] =>
+const openLines = ({open}: HistoryEntry): Line[] =>
   open.flatMap(({what, why, next}) => labelled('- ', [[bold(what), `: ${why}`], ...adviceLines(next)]));
 
 const stepLines = (step: RecordedStep): Line[] =>

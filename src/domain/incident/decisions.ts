@@ -26,7 +26,7 @@ export type Choices = {
   include?: readonly string[];
 };
 
-export type Reason = {
+export type DecisionReason = {
   code: 'kept' | 'earlier' | 'guess' | 'several-nodes' | 'member' | 'unknown-name' | 'harmless' | 'harmful' | 'offered';
   text: string;
 };
@@ -37,7 +37,7 @@ export type Decision = PlacedLink & {
   /** The user asked for it by name. */
   named: boolean;
   /** Why it is not ticked. Undefined if it is. */
-  left?: Reason;
+  left?: DecisionReason;
 };
 
 type Context = {
@@ -103,7 +103,7 @@ function whyLeft(
   placed: PlacedLink,
   parent: Decision | undefined,
   traced: readonly Link[],
-): Reason | undefined {
+): DecisionReason | undefined {
   const {state, now, since} = context;
   const {link} = placed;
   if (!parent) {
@@ -162,7 +162,7 @@ function nodeContents(context: Context, decisions: Decision[], quarantine: Decis
   const node = state.nodes.items.get(name);
   const removesNode = start.is === 'node' && start.name === name && isNamed(quarantine.link, include);
   const ancestors = [...quarantine.ancestors, quarantine.link];
-  const offered: Reason = {code: 'offered', text: 'this stops its workload'};
+  const offered: DecisionReason = {code: 'offered', text: 'this stops its workload'};
   const hasMintedToken = (pod: Pod): boolean =>
     decisions.some(
       ({link}) =>
@@ -171,7 +171,7 @@ function nodeContents(context: Context, decisions: Decision[], quarantine: Decis
         link.name === pod.account &&
         !isEarlier(link, since),
     );
-  function whyPodStays(link: Link, pod: Pod): Reason | undefined {
+  function whyPodStays(link: Link, pod: Pod): DecisionReason | undefined {
     if (isNamed(link, keep)) return {code: 'kept', text: 'you chose to keep it'};
     if (removesNode || isNamed(link, include)) return undefined;
     if (!hasMintedToken(pod)) return offered;

@@ -27,7 +27,7 @@ const allowsWrites = ({verbs, apiGroups = [], nonResourceURLs}: PolicyRule): boo
   apiGroups.some(group => !REVIEW_GROUPS.includes(group));
 
 /** A role that could not be read may allow anything. */
-export function mayWrite(state: State<RbacKind>, identity: Identity): boolean {
+function mayWrite(state: State<RbacKind>, identity: Identity): boolean {
   if (identity.groups.includes(MASTERS) || lacks(state, RBAC_KINDS)) return true;
   return boundToIdentity(state, identity).some(({role}) => role?.rules.some(allowsWrites));
 }

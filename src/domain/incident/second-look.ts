@@ -30,7 +30,7 @@ import {traceOf} from './trace.ts';
 
 const SECOND_LOOK = 'wait about 10 s, then end what the old tokens still got';
 
-export const CACHE_NOT_AWAITED = 'A token that was just used works for about 10 s more, so run this again then.';
+const CACHE_NOT_AWAITED = 'A token that was just used works for about 10 s more, so run this again then.';
 const endsCachedToken = ({op, target}: Step): boolean =>
   (op === 'delete' || op === 'recreate') && ['Secret', 'ServiceAccount', 'Pod'].includes(target.kind);
 

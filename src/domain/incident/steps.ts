@@ -50,7 +50,7 @@ export const nodeRemoval = (node: Node): Step => ({
   kubectl: [kubectlOn(['delete', 'node'], node)],
 });
 
-export function quarantineSteps(state: State<ContainKind>, user: string, start: Start): Step[] {
+function quarantineSteps(state: State<ContainKind>, user: string, start: Start): Step[] {
   const node = state.nodes.items.get(nodeNameOf(user) ?? '');
   const policy = hasPolicies(state) ? quarantining(state, user, startText(start)) : [];
   // Until the policy is in force, the kubelet could undo its cordon.

@@ -26,7 +26,7 @@ import {
   user,
   usernameOf,
 } from '../rbac/subjects.ts';
-import {type Decision, isTicked, type Reason} from './decisions.ts';
+import {type Decision, type DecisionReason, isTicked} from './decisions.ts';
 import {accountMayWrite, mappingsOf, type Suspect, suspectOf} from './identity.ts';
 import {type ContainKind, TRACE_NEEDS} from './kinds.ts';
 import {idOf, irrevocableUser, type Link} from './link.ts';
@@ -167,7 +167,7 @@ function wayIn(state: State<ContainKind>, {link, steps}: Decision): string | und
   return kind === 'ServiceAccount' && steps.length > 0 && link.works ? 'It was made in the incident.' : undefined;
 }
 
-const OUTSIDE_THE_INCIDENT: Reason['code'][] = ['kept', 'earlier', 'member', 'harmless'];
+const OUTSIDE_THE_INCIDENT: DecisionReason['code'][] = ['kept', 'earlier', 'member', 'harmless'];
 
 function openLink(containment: Containment, decision: Decision): Opening[] {
   const {state, again, isDone} = containment;

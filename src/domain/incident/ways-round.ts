@@ -19,12 +19,12 @@ import type {ContainKind} from './kinds.ts';
 import {quarantineName} from './quarantine.ts';
 import {removalAdvice, secretsOfNode} from './reads.ts';
 
-type Way = {request: ResourceRequest; why: string};
+type WayRound = {request: ResourceRequest; why: string};
 
 const POLICY_TYPES = ['validatingadmissionpolicies', 'validatingadmissionpolicybindings'];
 
 /** No admission policy sees a write to a policy or to its binding. */
-const liftingWays = (user: string): Way[] =>
+const liftingWays = (user: string): WayRound[] =>
   POLICY_TYPES.flatMap(type =>
     ['delete', 'patch', 'update', 'deletecollection'].map(verb => ({
       request: right(
@@ -37,7 +37,7 @@ const liftingWays = (user: string): Way[] =>
   );
 
 /** The policy sees only the user that is impersonated. A rule may be limited to a namespace or to names. */
-function impersonatingWays(state: State<RbacKind>, identity: Identity): Way[] {
+function impersonatingWays(state: State<RbacKind>, identity: Identity): WayRound[] {
   const anyone = ['users', 'serviceaccounts'].map(type => right('impersonate', type));
   const asBound = boundToIdentity(state, identity).flatMap(({binding, role}) =>
     (role?.rules ?? []).flatMap(rule => impersonationsIn(rule, binding.namespace)),
@@ -61,7 +61,7 @@ function impersonationsIn(rule: PolicyRule, namespace: string | undefined): Reso
 }
 
 /** A token in a Secret is another identity, and reading it is no write. */
-function tokenReadingWays(state: State<ContainKind>, now: number, identity: Identity): Way[] {
+function tokenReadingWays(state: State<ContainKind>, now: number, identity: Identity): WayRound[] {
   const tokens = [
     ...itemsOf(state.accountTokens).filter(({namespace, account = ''}) =>
       accountMayWrite(state, {namespace, name: account}),
@@ -79,7 +79,7 @@ function tokenReadingWays(state: State<ContainKind>, now: number, identity: Iden
   });
 }
 
-function kubeletWays(state: State<RbacKind>, identity: Identity): Way[] {
+function kubeletWays(state: State<RbacKind>, identity: Identity): WayRound[] {
   const names = boundToIdentity(state, identity).flatMap(({role}) =>
     (role?.rules ?? [])
       .filter(rule => ruleApplies(rule, right('get', 'nodes/proxy')))

@@ -32,7 +32,7 @@ const SLICES: Partial<Record<string, TraceKind>> = {
   ValidatingAdmissionPolicyBinding: 'validatingPolicyBindings',
 };
 
-export const NAME_NOT_LOGGED = '(name not logged)';
+const NAME_NOT_LOGGED = '(name not logged)';
 /** An object's creation time is in whole seconds, and is set a moment after the request arrived. */
 const ROUNDING = 2 * SECOND;
 /** Mutating webhooks run before that time is set, and can be slow. */
@@ -75,10 +75,10 @@ export function isSameObject(state: State<'log'>, write: ObjectWrite, stored: Da
   return created <= write.last + (logWouldShowAnother ? SLOWEST_CREATION : ROUNDING);
 }
 
-export type Found<T> = {stored: T; guess?: Link['guess']};
+export type StoredMatch<T> = {stored: T; guess?: Link['guess']};
 
 /** Without the reply, the log has no generated name. Few objects are made in one second, so the time tells. */
-function madeWithoutName<T extends Dated>(state: State<'log'>, slice: Slice<T>, write: ObjectWrite): Found<T>[] {
+function madeWithoutName<T extends Dated>(state: State<'log'>, slice: Slice<T>, write: ObjectWrite): StoredMatch<T>[] {
   const isClose = (time: number): boolean => Math.abs(time - write.first) < ROUNDING;
   const candidates = itemsOf(slice).filter(
     ({name, namespace, created}) =>
@@ -93,7 +93,7 @@ function madeWithoutName<T extends Dated>(state: State<'log'>, slice: Slice<T>, 
 }
 
 /** The objects of this slice that the write was to, and that are still there. */
-export function storedFor<T extends Dated>(state: State<'log'>, slice: Slice<T>, write: ObjectWrite): Found<T>[] {
+export function storedFor<T extends Dated>(state: State<'log'>, slice: Slice<T>, write: ObjectWrite): StoredMatch<T>[] {
   const {name, namespace} = write.request;
   if (name === undefined) return madeWithoutName(state, slice, write);
   const stored = slice.items.get(keyOf({name, namespace}));

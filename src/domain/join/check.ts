@@ -28,10 +28,10 @@ import {tokenStep} from './step-token.ts';
 import {approvalStep, requestStep, rotationStep, signingStep} from './steps-certificate.ts';
 import {configStep, nodeStep, requestsOfNode} from './steps-node.ts';
 import {discoveryStep, signatureStep} from './steps-trust.ts';
-import {unknown, type Verdict} from './verdict.ts';
+import {type JoinVerdict, unknown} from './verdict.ts';
 import {type Lesson, lessons} from './walkthrough.ts';
 
-export type JoinRow = Verdict & {
+export type JoinRow = JoinVerdict & {
   id: StepId;
   /** What happened here: the facts as one text. */
   detail: string;
@@ -40,7 +40,7 @@ export type JoinRow = Verdict & {
   reached?: boolean;
 };
 
-const STEPS: Record<StepId, (context: JoinContext) => Verdict> = {
+const STEPS: Record<StepId, (context: JoinContext) => JoinVerdict> = {
   token: tokenStep,
   discovery: discoveryStep,
   signature: signatureStep,
@@ -71,7 +71,7 @@ export function whyNoCheck(
   return other && `this cluster does not join nodes by kubeadm (${other})`;
 }
 
-const withoutKubeadm = (id: StepId, context: JoinContext, why: string): Verdict =>
+const withoutKubeadm = (id: StepId, context: JoinContext, why: string): JoinVerdict =>
   (id === 'node' ? requestsOfNode(context) : undefined) ?? unknown(why);
 
 export function* checking(

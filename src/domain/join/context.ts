@@ -15,7 +15,7 @@ import {RBAC_KINDS} from '../rbac/grants.ts';
 import {JOIN_GROUP} from '../rbac/kubeadm.ts';
 import {AUTHENTICATED, NODE_USER_PREFIX} from '../rbac/subjects.ts';
 import {identityOfToken} from '../tokens/listing.ts';
-import type {Verdict} from './verdict.ts';
+import type {JoinVerdict} from './verdict.ts';
 
 export const STEP_IDS = [
   'token',
@@ -74,7 +74,7 @@ export type JoinContext = {
   token?: TokenSecret;
   identity: Identity;
   endpoint?: JoinEndpoint;
-  verdicts: Partial<Record<StepId, Verdict>>;
+  verdicts: Partial<Record<StepId, JoinVerdict>>;
 };
 
 /** How long a controller may take to act on something new. */

@@ -5,13 +5,13 @@ import {provesAbsence} from '../../core/state.ts';
 import type {JoinContext, StepId} from './context.ts';
 import {tokenStep} from './step-token.ts';
 import {caHashVerdict} from './steps-trust.ts';
-import {broken, ok, unknown, type Verdict} from './verdict.ts';
+import {broken, type JoinVerdict, ok, unknown} from './verdict.ts';
 import type {Lesson} from './walkthrough.ts';
 
 export const passwordSecret = (node: string, program: string) =>
   ({kind: 'Secret', namespace: 'kube-system', name: `${node.toLowerCase()}.node-password.${program}`}) as const;
 
-function nodeStep({state, args: {node: name, hasPassword}}: JoinContext, program: string): Verdict {
+function nodeStep({state, args: {node: name, hasPassword}}: JoinContext, program: string): JoinVerdict {
   if (!name) return ok('no node was named; any name that has not been used before will do');
   const node = state.nodes.items.get(name.toLowerCase());
   if (node?.ready)
@@ -26,7 +26,7 @@ function nodeStep({state, args: {node: name, hasPassword}}: JoinContext, program
   );
 }
 
-function k3sTokenStep(context: JoinContext, program: string): Verdict {
+function k3sTokenStep(context: JoinContext, program: string): JoinVerdict {
   const {controlPlane, tokenId} = context.args;
   if (controlPlane && tokenId)
     return broken(
@@ -38,7 +38,7 @@ function k3sTokenStep(context: JoinContext, program: string): Verdict {
   return unknown('there is no bootstrap token; the server and agent tokens also work, and the API does not show them');
 }
 
-export const k3sSteps = (program: string): Record<StepId, (context: JoinContext) => Verdict> => ({
+export const k3sSteps = (program: string): Record<StepId, (context: JoinContext) => JoinVerdict> => ({
   token: context => k3sTokenStep(context, program),
   discovery: caHashVerdict,
   signature: () => ok(`${program} checks no signature: the hash in the token stands in for it`),

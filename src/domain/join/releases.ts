@@ -19,7 +19,7 @@ import {nodeNameOf} from '../rbac/subjects.ts';
 import {RESUMES_ISSUING} from './advice.ts';
 import type {JoinContext} from './context.ts';
 import {afterFix} from './rights.ts';
-import {type Verdict, withFacts} from './verdict.ts';
+import {type JoinVerdict, withFacts} from './verdict.ts';
 
 const takesOverNode = (csr: Csr, {nodes}: State<'nodes'>): boolean =>
   tokenIdOfUser(csr.username) !== undefined && nodes.items.has(nodeNameOf(askedName(csr)) ?? '');
@@ -29,7 +29,7 @@ const requestText = (csr: Csr): string => `${csr.name}: ${askedName(csr)}, by ${
 const namesOf = (csrs: Csr[]): string =>
   `${count(csrs.length, 'waiting request')}: ${some(csrs.map(({name}) => name))}`;
 
-function stoppingFirst(verdict: Verdict, unwanted: Unwanted[]): Verdict {
+function stoppingFirst(verdict: JoinVerdict, unwanted: Unwanted[]): JoinVerdict {
   if (unwanted.length === 0) return verdict;
   const steps = unwanted.map(stopFirst);
   return {
@@ -40,7 +40,7 @@ function stoppingFirst(verdict: Verdict, unwanted: Unwanted[]): Verdict {
   };
 }
 
-function releasing(verdict: Verdict, released: Csr[], state: State<'nodes'>): Verdict {
+function releasing(verdict: JoinVerdict, released: Csr[], state: State<'nodes'>): JoinVerdict {
   if (released.length === 0) return verdict;
   const takeoversFirst = sortBy(released, csr => Number(!takesOverNode(csr, state)));
   return {
@@ -51,11 +51,11 @@ function releasing(verdict: Verdict, released: Csr[], state: State<'nodes'>): Ve
   };
 }
 
-const doubting = (verdict: Verdict, doubt: string | undefined): Verdict =>
+const doubting = (verdict: JoinVerdict, doubt: string | undefined): JoinVerdict =>
   doubt ? {...withFacts(verdict, doubt), doubt, fix: onlyAfterCheck(verdict.fix)} : verdict;
 
 /** For a fix that restores the right to be approved automatically. */
-export function guardApproval(verdict: Verdict, {state, now}: JoinContext): Verdict {
+export function guardApproval(verdict: JoinVerdict, {state, now}: JoinContext): JoinVerdict {
   if (!verdict.fixSteps?.length) return verdict;
   const eligible = new Set(releasedBy(state, afterFix(state, verdict.fixSteps)));
   const unwanted = unwantedRequests(state, now).filter(({csr}) => eligible.has(csr));
@@ -64,7 +64,7 @@ export function guardApproval(verdict: Verdict, {state, now}: JoinContext): Verd
 }
 
 /** For a fix that may get the approver or the signer to work again. Any other is returned as it is. */
-export function guardRestart(verdict: Verdict, {state, now}: JoinContext): Verdict {
+export function guardRestart(verdict: JoinVerdict, {state, now}: JoinContext): JoinVerdict {
   if (!verdict.fix.some(part => RESUMES_ISSUING.includes(part))) return verdict;
   return stoppingFirst(doubting(verdict, doubtAboutRequests(state)), unwantedRequests(state, now));
 }

@@ -15,7 +15,7 @@ import {ruleAllows} from '../rbac/matcher.ts';
 import {AUTHENTICATED, group} from '../rbac/subjects.ts';
 import {commandsFor, NEW_TOKEN} from './advice.ts';
 import type {JoinKind} from './context.ts';
-import {broken, ok, unknown, type Verdict} from './verdict.ts';
+import {broken, type JoinVerdict, ok, unknown} from './verdict.ts';
 
 export const TOKEN_GROUPS = "the token's groups";
 
@@ -56,7 +56,7 @@ function subjectsFor(grant: KubeadmGrant, identity: Identity): Subject[] {
         .map(group);
 }
 
-export function holds(state: State<JoinKind>, identity: Identity, grant: KubeadmGrant, who: string): Verdict {
+export function holds(state: State<JoinKind>, identity: Identity, grant: KubeadmGrant, who: string): JoinVerdict {
   const missing = grant.rights.filter(right => !allowingBinding(state, identity, right));
   const [first] = grant.rights;
   const given = first && allowingBinding(state, identity, first);

@@ -6,9 +6,9 @@ import {hasExpired, readToken} from '../../kube/token-rules.ts';
 import {idOf} from '../tokens/status.ts';
 import {ENABLE_TOKENS, NEW_TOKEN} from './advice.ts';
 import {flagsOf, isJoinable, isOverdue, type JoinContext} from './context.ts';
-import {broken, ok, settling, unknown, type Verdict, withFacts} from './verdict.ts';
+import {broken, type JoinVerdict, ok, settling, unknown, withFacts} from './verdict.ts';
 
-function storedToken({state, now, args: {tokenId, trial}, token}: JoinContext): Verdict {
+function storedToken({state, now, args: {tokenId, trial}, token}: JoinContext): JoinVerdict {
   if (lacks(state, ['bootstrapTokens']))
     return trial?.authenticates && trial.signatureVerifies
       ? ok(`token ${tokenId} works`)
@@ -26,7 +26,7 @@ function storedToken({state, now, args: {tokenId, trial}, token}: JoinContext): 
   return ok(`token ${id} can sign and authenticate, and ${life}`);
 }
 
-export function tokenStep(context: JoinContext): Verdict {
+export function tokenStep(context: JoinContext): JoinVerdict {
   const {state, now, token} = context;
   const {tokenId = '', trial} = context.args;
   const stored = storedToken(context);

@@ -17,12 +17,12 @@ import {ADD_SIGNING_CA, ENABLE_CONTROLLERS, START_CONTROLLERS} from './advice.ts
 import {flagsOf, isOverdue, type JoinContext, leavesOff, signedIds} from './context.ts';
 import {guardApproval} from './releases.ts';
 import {holds, TOKEN_GROUPS} from './rights.ts';
-import {broken, combine, ok, settling, unknown, type Verdict, withFacts, withMeaning} from './verdict.ts';
+import {broken, combine, type JoinVerdict, ok, settling, unknown, withFacts, withMeaning} from './verdict.ts';
 import {deadHooksOn, webhooksLetThrough} from './webhooks.ts';
 
 const names = (csrs: Csr[]): string => some(csrs.map(({name}) => name));
 
-export const requestStep = ({state, now, identity}: JoinContext): Verdict =>
+export const requestStep = ({state, now, identity}: JoinContext): JoinVerdict =>
   combine([holds(state, identity, KUBEADM_GRANTS.request, TOKEN_GROUPS), webhooksLetThrough(state, now)]);
 
 const holdsLease = (state: State<'controllerLease'>): boolean => only(state.controllerLease)?.lapsedSince === null;
@@ -50,7 +50,7 @@ function awaitsRetry({state, now, identity}: JoinContext, waiting: Csr[]): boole
   return waiting.every(({created}) => !isOverdue(created, now) || (created !== null && created <= given));
 }
 
-export function approvalStep(context: JoinContext): Verdict {
+export function approvalStep(context: JoinContext): JoinVerdict {
   const {state, now, identity} = context;
   const right = holds(state, identity, KUBEADM_GRANTS.approval, TOKEN_GROUPS);
   if (right.status === 'broken') return withMeaning('nothing is auto-approved', guardApproval(right, context));
@@ -92,12 +92,12 @@ function tokenBacklog({state, now}: JoinContext): {overdue: string[]; hasNewToke
   return {overdue: late.length > 0 ? undone : [], hasNewToken: unsigned.length > late.length};
 }
 
-function brokenBy(cause: string, [first, ...others]: string[], ...fix: Verdict['fix']): Verdict {
+function brokenBy(cause: string, [first, ...others]: string[], ...fix: JoinVerdict['fix']): JoinVerdict {
   return withFacts(broken(`${cause}: ${first}`, ...fix), ...others);
 }
 
 /** Tells a signer that is off from a controller manager that has stopped. */
-function whyNothingSigns(state: State<'controllerLease' | 'csrs'>, proof: string[], backlog: string[]): Verdict {
+function whyNothingSigns(state: State<'controllerLease' | 'csrs'>, proof: string[], backlog: string[]): JoinVerdict {
   if (holdsLease(state))
     return brokenBy('the controller manager runs, but does not sign', proof, ENABLE_CONTROLLERS, ADD_SIGNING_CA);
   if (only(state.controllerLease) || backlog.length > 0)
@@ -113,7 +113,7 @@ function whyNothingSigns(state: State<'controllerLease' | 'csrs'>, proof: string
   return brokenBy('the controller manager seems stopped', facts, ENABLE_CONTROLLERS, START_CONTROLLERS);
 }
 
-export function signingStep(context: JoinContext): Verdict {
+export function signingStep(context: JoinContext): JoinVerdict {
   const {state, verdicts} = context;
   const flags = flagsOf(state, 'kube-controller-manager');
   if (flags && !flags['cluster-signing-cert-file'] && !flags['cluster-signing-kubelet-client-cert-file'])
@@ -145,7 +145,7 @@ const APPROVE_SERVING = advice('Have an approver such as kubelet-csr-approver ap
   '--safe',
 ]);
 
-function renewalRight(context: JoinContext): Verdict {
+function renewalRight(context: JoinContext): JoinVerdict {
   const {state, args} = context;
   const node = {user: NODE_USER_PREFIX + (args.node ?? 'NAME'), groups: [NODES, AUTHENTICATED]};
   const forAnyName = holds(state, node, KUBEADM_GRANTS.approval, 'nodes');
@@ -154,7 +154,7 @@ function renewalRight(context: JoinContext): Verdict {
   return right.status === 'broken' ? withMeaning('renewals will wait', guardApproval(right, context)) : right;
 }
 
-export function rotationStep(context: JoinContext): Verdict {
+export function rotationStep(context: JoinContext): JoinVerdict {
   const right = renewalRight(context);
   const serving = itemsOf(context.state.csrs).filter(
     csr => csr.signer === KUBELET_SERVING && stateOf(csr) === 'pending',

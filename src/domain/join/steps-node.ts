@@ -12,7 +12,7 @@ import {NODE_USER_PREFIX} from '../rbac/subjects.ts';
 import {SET_ENDPOINT} from './advice.ts';
 import {followedRequests, isOverdue, type JoinContext} from './context.ts';
 import {holds, TOKEN_GROUPS} from './rights.ts';
-import {broken, combine, ok, settling, unknown, type Verdict} from './verdict.ts';
+import {broken, combine, type JoinVerdict, ok, settling, unknown} from './verdict.ts';
 
 const INIT_CONFIG = ['--config', 'THE_FILE_GIVEN_TO_INIT'];
 const NO_ENDPOINT = broken(
@@ -21,7 +21,7 @@ const NO_ENDPOINT = broken(
 );
 
 /** `phase` is the phase of kubeadm's init that writes it. */
-function exists(slice: Slice<unknown>, what: string, phase: string[]): Verdict {
+function exists(slice: Slice<unknown>, what: string, phase: string[]): JoinVerdict {
   if (slice.items.size > 0) return ok();
   if (!provesAbsence(slice)) return unknown(`${what} could not be read`);
   return broken(
@@ -30,11 +30,11 @@ function exists(slice: Slice<unknown>, what: string, phase: string[]): Verdict {
   );
 }
 
-export function configStep({state, identity, args}: JoinContext): Verdict {
+export function configStep({state, identity, args}: JoinContext): JoinVerdict {
   const versioned =
     state.kubeletConfig.items.size === 0 && (state.versionedKubeletConfig.items.size > 0 || minorVersion(state) === 23);
   const kubelet = versioned ? 'versionedKubeletConfig' : 'kubeletConfig';
-  const may = (grant: KubeadmGrant): Verdict => holds(state, identity, grant, TOKEN_GROUPS);
+  const may = (grant: KubeadmGrant): JoinVerdict => holds(state, identity, grant, TOKEN_GROUPS);
   const verdicts = [
     exists(state.kubeadmConfig, 'ConfigMap kubeadm-config', ['upload-config', 'kubeadm', ...INIT_CONFIG]),
     exists(state[kubelet], 'ConfigMap kubelet-config', ['upload-config', 'kubelet', ...INIT_CONFIG]),
@@ -52,7 +52,7 @@ export function configStep({state, identity, args}: JoinContext): Verdict {
 }
 
 /** A Node that is not Ready may only be restarting, and a later paste would delete the machine that joined since. */
-function takenName(name: string, ready: boolean): Verdict {
+function takenName(name: string, ready: boolean): JoinVerdict {
   const effect = ready ? 'it is Ready, so kubeadm will stop' : 'it is not Ready, so kubeadm would take it over';
   const deletion = ['kubectl', ...kubectlOn(['delete', 'node'], {name})];
   return broken(
@@ -61,7 +61,7 @@ function takenName(name: string, ready: boolean): Verdict {
   );
 }
 
-export function nodeStep(context: JoinContext): Verdict {
+export function nodeStep(context: JoinContext): JoinVerdict {
   const {state} = context;
   const name = context.args.node;
   if (!name) return ok('no node was named; any name that no Node has will do');
@@ -83,7 +83,7 @@ export function nodeStep(context: JoinContext): Verdict {
 }
 
 /** Where kubeadm does not join nodes, a node's requests are all that can be followed. Undefined if it has made none. */
-export function requestsOfNode({state, now, args: {node}}: JoinContext): Verdict | undefined {
+export function requestsOfNode({state, now, args: {node}}: JoinContext): JoinVerdict | undefined {
   if (!node) return undefined;
   if (lacks(state, ['csrs'])) return unknown('CSRs could not be read');
   const own = itemsOf(state.csrs).filter(csr => askedName(csr) === NODE_USER_PREFIX + node);

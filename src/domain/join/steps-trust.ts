@@ -19,11 +19,11 @@ import {
 } from './advice.ts';
 import {isOverdue, type JoinContext, leavesOff, signedIds} from './context.ts';
 import {holds} from './rights.ts';
-import {broken, combine, ok, settling, unknown, type Verdict} from './verdict.ts';
+import {broken, combine, type JoinVerdict, ok, settling, unknown} from './verdict.ts';
 
 const ALLOW_ANONYMOUS = advice('If that was not meant, remove --anonymous-auth=false from kube-apiserver.');
 
-export function caHashVerdict({args: {caHash}, endpoint}: JoinContext): Verdict {
+export function caHashVerdict({args: {caHash}, endpoint}: JoinContext): JoinVerdict {
   if (!endpoint?.caHash) return unknown("the server's CA could not be read");
   if (caHash && caHash !== endpoint.caHash)
     return broken(`the token's CA hash is not this cluster's, which is ${endpoint.caHash}`, NEW_TOKEN);
@@ -31,7 +31,7 @@ export function caHashVerdict({args: {caHash}, endpoint}: JoinContext): Verdict 
 }
 
 /** A private address may answer nodes and not this machine, so silence proves nothing. */
-function endpointVerdict({met, why}: Partial<JoinEndpoint> = {}, server: string): Verdict {
+function endpointVerdict({met, why}: Partial<JoinEndpoint> = {}, server: string): JoinVerdict {
   if (met === 'refused')
     return broken(`cluster-info sends nodes to ${server}, where nothing listens`, EDIT_CLUSTER_INFO);
   if (met === 'untrusted')
@@ -41,14 +41,14 @@ function endpointVerdict({met, why}: Partial<JoinEndpoint> = {}, server: string)
     : ok();
 }
 
-function forbiddenDiscovery({state}: JoinContext): Verdict {
+function forbiddenDiscovery({state}: JoinContext): JoinVerdict {
   const {fix, fixSteps} = holds(state, identityOf(user(ANONYMOUS)), KUBEADM_GRANTS.discovery, ANONYMOUS);
   const reopen = fix.length > 0 ? fix : [REMAKE_CLUSTER_INFO];
   const unlessMeant = advice('If it was not closed on purpose, open it again.');
   return {...broken(`cluster-info is forbidden to ${ANONYMOUS}`, FILE_DISCOVERY, unlessMeant, ...reopen), fixSteps};
 }
 
-export function discoveryStep(context: JoinContext): Verdict {
+export function discoveryStep(context: JoinContext): JoinVerdict {
   const {state, now, endpoint} = context;
   const {pins = [], caHash} = context.args;
   const remake = [...when(state.kubeadmConfig.items.size > 0, REMAKE_CLUSTER_INFO), FILE_DISCOVERY];
@@ -82,7 +82,7 @@ export function discoveryStep(context: JoinContext): Verdict {
 }
 
 /** A controller manager that is known to have stopped is the signing step's fault, and not this one's. */
-function unsigned(state: State<'controllerLease' | 'controlPlanePods'>, finding: string): Verdict {
+function unsigned(state: State<'controllerLease' | 'controlPlanePods'>, finding: string): JoinVerdict {
   const lapsed = only(state.controllerLease)?.lapsedSince;
   if (leavesOff(state, ['bootstrapsigner', 'bootstrap-signer-controller'], true))
     return broken(`${finding}: --controllers leaves the bootstrap signer off`, ENABLE_CONTROLLERS);
@@ -93,7 +93,7 @@ function unsigned(state: State<'controllerLease' | 'controlPlanePods'>, finding:
   return broken(`${finding}: ${causes}`, ENABLE_CONTROLLERS, START_CONTROLLERS);
 }
 
-export function signatureStep({state, now, token, args, verdicts}: JoinContext): Verdict {
+export function signatureStep({state, now, token, args, verdicts}: JoinContext): JoinVerdict {
   if (args.trial?.signatureVerifies) return ok(`the JWS signature for token ${args.tokenId} verifies`);
   if (!token || verdicts.token?.status !== 'ok')
     return unknown('there is no working token whose signature could be checked');

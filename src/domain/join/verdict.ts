@@ -4,7 +4,7 @@ import type {Advice} from '../../core/command.ts';
 import type {Step} from '../../core/plan.ts';
 import {uniqueBy} from '../../util/collections.ts';
 
-export type Verdict = {
+export type JoinVerdict = {
   status: 'ok' | 'broken' | 'unknown';
   /** What was found, the main fact first. */
   facts: string[];
@@ -26,24 +26,24 @@ export type Verdict = {
   settling?: true;
 };
 
-export const ok = (...facts: string[]): Verdict => ({status: 'ok', facts, fix: []});
-export const unknown = (...facts: string[]): Verdict => ({status: 'unknown', facts, fix: []});
-export const broken = (fact: string, ...fix: Advice[]): Verdict => ({status: 'broken', facts: [fact], fix});
-export const settling = (fact: string): Verdict => ({...unknown(fact), settling: true});
+export const ok = (...facts: string[]): JoinVerdict => ({status: 'ok', facts, fix: []});
+export const unknown = (...facts: string[]): JoinVerdict => ({status: 'unknown', facts, fix: []});
+export const broken = (fact: string, ...fix: Advice[]): JoinVerdict => ({status: 'broken', facts: [fact], fix});
+export const settling = (fact: string): JoinVerdict => ({...unknown(fact), settling: true});
 
-export const withFacts = (verdict: Verdict, ...facts: string[]): Verdict => ({
+export const withFacts = (verdict: JoinVerdict, ...facts: string[]): JoinVerdict => ({
   ...verdict,
   facts: [...verdict.facts, ...facts],
 });
 
 /** Puts what the main fact means in front of it. */
-export function withMeaning(meaning: string, verdict: Verdict): Verdict {
+export function withMeaning(meaning: string, verdict: JoinVerdict): JoinVerdict {
   const [main, ...others] = verdict.facts;
   return {...verdict, facts: [`${meaning}: ${main}`, ...others]};
 }
 
 /** Joins the verdicts that have the worst status, and drops the others. */
-export function combine(verdicts: Verdict[]): Verdict {
+export function combine(verdicts: JoinVerdict[]): JoinVerdict {
   const status =
     (['broken', 'unknown'] as const).find(worst => verdicts.some(verdict => verdict.status === worst)) ?? 'ok';
   const worst = verdicts.filter(verdict => verdict.status === status);

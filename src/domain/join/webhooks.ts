@@ -10,15 +10,20 @@ import {type Hook, hookId, hookPath, WEBHOOK_KINDS, type WebhookKind, webhooksOf
 import {failOpenCommand} from '../admission/problems.ts';
 import {CSR_CREATION, csrUpdate, intercepts} from '../admission/reach.ts';
 import type {JoinContext, JoinKind} from './context.ts';
-import {broken, combine, ok, unknown, type Verdict} from './verdict.ts';
+import {broken, combine, type JoinVerdict, ok, unknown} from './verdict.ts';
 
-const blocking = (state: State<WebhookKind>, hook: Hook, what: string, cause: string | null | undefined): Verdict => ({
+const blocking = (
+  state: State<WebhookKind>,
+  hook: Hook,
+  what: string,
+  cause: string | null | undefined,
+): JoinVerdict => ({
   ...broken(`fail-closed webhook ${hookPath(hook)} blocks ${what}: ${cause}`, advice('', failOpenCommand(hook, state))),
   blockedBy: [hookId(hook)],
 });
 
 /** The controllers' own writes pass through admission too. No dry run can try them, so only a visible fault counts. */
-export function deadHooksOn(subresource: 'approval' | 'status', context: JoinContext): Verdict | undefined {
+export function deadHooksOn(subresource: 'approval' | 'status', context: JoinContext): JoinVerdict | undefined {
   const {state, now, verdicts} = context;
   const dead = webhooksOf(state)
     .filter(hook => hook.failurePolicy === 'Fail' && intercepts(hook, state, csrUpdate(subresource)) === 'yes')
@@ -33,7 +38,7 @@ export function deadHooksOn(subresource: 'approval' | 'status', context: JoinCon
   return verdict.blockedBy?.every(id => blamedEarlier.includes(id)) ? unknown(...verdict.facts) : verdict;
 }
 
-export function webhooksLetThrough(state: State<JoinKind>, now: number): Verdict {
+export function webhooksLetThrough(state: State<JoinKind>, now: number): JoinVerdict {
   const onPath = webhooksOf(state).filter(
     hook => hook.failurePolicy === 'Fail' && intercepts(hook, state, CSR_CREATION) !== 'no',
   );

@@ -4,7 +4,7 @@ import type {KubeletConfig} from '../../kube/probed.ts';
 import {count} from '../../text/words.ts';
 import {groupBy} from '../../util/collections.ts';
 
-export type Exposure = {
+export type KubeletExposure = {
   id: string;
   cis?: string;
   title: string;
@@ -17,7 +17,7 @@ export type Exposure = {
 
 const allowsAll = ({authorizationMode}: KubeletConfig): boolean => authorizationMode === 'AlwaysAllow';
 const only =
-  (severity: Severity, applies: (config: KubeletConfig) => boolean): Exposure['severity'] =>
+  (severity: Severity, applies: (config: KubeletConfig) => boolean): KubeletExposure['severity'] =>
   config =>
     applies(config) ? severity : undefined;
 
@@ -32,7 +32,7 @@ function anonymousSeverity(config: KubeletConfig): Severity | undefined {
   return allowsAll(config) ? 'critical' : 'medium';
 }
 
-export const EXPOSURES: Exposure[] = [
+export const EXPOSURES: KubeletExposure[] = [
   {
     id: 'kubelet-anonymous',
     cis: '4.2.1',

@@ -3,13 +3,13 @@ import type {Node} from '../../kube/objects.ts';
 import type {KubeletConfig, Probed} from '../../kube/probed.ts';
 import {sortBy} from '../../util/collections.ts';
 import {RBAC_KINDS} from '../rbac/grants.ts';
-import {EXPOSURES, type Exposure} from './exposure.ts';
+import {EXPOSURES, type KubeletExposure} from './exposure.ts';
 
 export type KubeletRow = {
   node: Node;
   config?: KubeletConfig;
   error?: string;
-  problems: {exposure: Exposure; severity: Severity}[];
+  problems: {exposure: KubeletExposure; severity: Severity}[];
 };
 
 export const KUBELET_MAP_KINDS = [...RBAC_KINDS, 'version'] as const;

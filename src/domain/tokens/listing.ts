@@ -42,7 +42,7 @@ export const usagesOf = (token: TokenSecret): string[] => [
 ];
 export const extraGroups = (token: TokenSecret): string[] => readToken(token).groups.slice(1);
 
-export function dangerousRights(token: TokenSecret, state: State<RbacKind>): string[] {
+function dangerousRights(token: TokenSecret, state: State<RbacKind>): string[] {
   const held = boundToIdentity(state, identityOfToken(token)).flatMap(({binding, role}) =>
     dangersOf(role, binding.namespace)
       .slice(0, 1)

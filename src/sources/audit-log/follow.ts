@@ -3,7 +3,7 @@ import {closeSync, fstatSync} from 'node:fs';
 import {setImmediate as nextTurn} from 'node:timers/promises';
 import type {LogSummary} from '../../kube/logged.ts';
 import {SNIFFED_BYTES} from './formats.ts';
-import {bytesAt, filesAt, isPlainLines, type LogFile, openListed, type Part, partsIn, STDIN} from './parts.ts';
+import {bytesAt, filesAt, isPlainLines, type LogFile, type LogPart, openListed, partsIn, STDIN} from './parts.ts';
 import {type LogOptions, type OpenLog, readAllParts} from './read.ts';
 import {readPart, readRange} from './read-part.ts';
 
@@ -79,7 +79,7 @@ export class LogFollower {
     this.#openFiles.clear();
   }
 
-  #noteAsRead(part: Part): void {
+  #noteAsRead(part: LogPart): void {
     const fd = part.id === undefined || this.#progress.has(part.id) ? undefined : openListed(part);
     if (fd === undefined) return;
     this.#progress.set(part.id, progressAt(fd, part));

@@ -1,7 +1,7 @@
 // GKE logs no Events, but entries of Cloud Audit Logs. They have no groups and no credential.
 import {type AuditEvent, text} from './audit-event.ts';
 
-type Entry = {
+type GkeEntry = {
   insertId?: string;
   timestamp?: string;
   labels?: Record<string, string>;
@@ -28,7 +28,7 @@ function httpCodeOf(code: number, method: string): number {
   return isUpgrade ? 101 : (HTTP_CODES[code] ?? 500);
 }
 
-function decisionOf({labels, protoPayload: {authorizationInfo}}: Entry): string | undefined {
+function decisionOf({labels, protoPayload: {authorizationInfo}}: GkeEntry): string | undefined {
   const labelled = labels?.['authorization.k8s.io/decision'];
   if (labelled || !Array.isArray(authorizationInfo) || authorizationInfo.length === 0) return labelled;
   return authorizationInfo.every(check => check?.granted) ? 'allow' : 'forbid';
@@ -44,7 +44,7 @@ function objectRefOf(resourceName: string, method: string): Record<string, unkno
 }
 
 /** Undefined for an entry of another service. */
-export function fromGke(entry: Entry): AuditEvent | undefined {
+export function fromGke(entry: GkeEntry): AuditEvent | undefined {
   const {protoPayload: payload, operation, labels, timestamp, insertId} = entry;
   const {authenticationInfo: who, status} = payload;
   const methodName = text(payload.methodName) ?? '';

@@ -1,9 +1,9 @@
 // The program of a thread that helps to read a log. The build puts it beside the chunk that starts it.
 import {parentPort, workerData} from 'node:worker_threads';
 import {EventCounter} from './event-counter.ts';
-import {type Job, readParts, type ThreadResult} from './threads.ts';
+import {readParts, type ThreadJob, type ThreadResult} from './threads.ts';
 
-const job: Job = workerData;
+const job: ThreadJob = workerData;
 // The first message says that the thread has started.
 parentPort?.postMessage(undefined);
 const counter = new EventCounter(job.filter, job.ids);

@@ -12,9 +12,9 @@ const LONGEST_RANGE = 32 * 1024 * 1024;
 export type LogFile = {file: string; size: number; id?: string; modified?: number};
 
 /** With a `range`, the lines that start in it. Without, the whole file as a stream. */
-export type Part = LogFile & {range?: [start: number, end: number]};
+export type LogPart = LogFile & {range?: [start: number, end: number]};
 
-export const fileIdOf = ({dev, ino}: Stats): string => `${dev}:${ino}`;
+const fileIdOf = ({dev, ino}: Stats): string => `${dev}:${ino}`;
 
 /** A folder's entry may go between the listing and the look at it, when a rotation is under way. */
 export function filesAt(path: string, stats = statSync(path)): LogFile[] {
@@ -61,7 +61,7 @@ export function bytesAt(fd: number, position: number, length: number): Buffer {
 export const isPlainLines = (start: Buffer): boolean =>
   !isGzip(start) && !utf16Of(start) && formatOf(start) === 'lines';
 
-function partsOf(listed: LogFile): Part[] {
+function partsOf(listed: LogFile): LogPart[] {
   const fd = listed.id === undefined ? undefined : openListed(listed);
   if (fd === undefined) return [listed];
   const start = bytesAt(fd, 0, SNIFFED_BYTES);
@@ -73,9 +73,9 @@ function partsOf(listed: LogFile): Part[] {
   }));
 }
 
-export const sizeOf = ({size, range}: Part): number => (range ? range[1] - range[0] : size);
+export const sizeOf = ({size, range}: LogPart): number => (range ? range[1] - range[0] : size);
 
-export function partsIn(paths: readonly string[]): Part[] {
+export function partsIn(paths: readonly string[]): LogPart[] {
   return paths.flatMap(path => {
     try {
       return path === STDIN ? [{file: path, size: 0}] : filesAt(path).flatMap(partsOf);

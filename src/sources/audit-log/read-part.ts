@@ -3,7 +3,7 @@ import {Failure} from '../../util/failure.ts';
 import {decode, fileCause} from '../files/files.ts';
 import {SNIFFED_BYTES} from './formats.ts';
 import {LineParser} from './lines.ts';
-import {bytesAt, openListed, type Part, STDIN} from './parts.ts';
+import {bytesAt, type LogPart, openListed, STDIN} from './parts.ts';
 import type {Sink} from './sink.ts';
 import {readStream} from './streams.ts';
 
@@ -11,10 +11,10 @@ const BLOCK = 512 * 1024;
 /** A compressed block can grow a thousandfold. */
 const STREAMED_BLOCK = 64 * 1024;
 
-export type Input = AsyncIterable<Buffer | string>;
-export type Reading = {sink: Sink; words?: readonly string[]; stdin?: Input; onBytes(count: number): void};
+export type ChunkSource = AsyncIterable<Buffer | string>;
+export type PartReading = {sink: Sink; words?: readonly string[]; stdin?: ChunkSource; onBytes(count: number): void};
 
-export function readRange(fd: number, [start, end]: [number, number], {sink, words, onBytes}: Reading): void {
+export function readRange(fd: number, [start, end]: [number, number], {sink, words, onBytes}: PartReading): void {
   const parser = new LineParser(sink, words);
   const buffer = Buffer.allocUnsafe(BLOCK);
   // The line that is under way at `start` belongs to the range before.
@@ -36,17 +36,17 @@ export function readRange(fd: number, [start, end]: [number, number], {sink, wor
   parser.end();
 }
 
-async function* withProgress(source: Input, onBytes: Reading['onBytes']): AsyncIterable<Buffer> {
+async function* withProgress(source: ChunkSource, onBytes: PartReading['onBytes']): AsyncIterable<Buffer> {
   for await (const chunk of source) {
     onBytes(chunk.length);
     yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
   }
 }
 
-async function read(part: Part, reading: Reading): Promise<string | undefined> {
+async function read(part: LogPart, reading: PartReading): Promise<string | undefined> {
   const {file, id, range} = part;
   const {sink, words, stdin, onBytes} = reading;
-  const stream = (source: Input): Promise<string> => readStream(withProgress(source, onBytes), sink, words);
+  const stream = (source: ChunkSource): Promise<string> => readStream(withProgress(source, onBytes), sink, words);
   if (id === undefined) return stream(file === STDIN && stdin ? stdin : createReadStream(file));
   const fd = openListed(part);
   if (fd === undefined) {
@@ -63,7 +63,7 @@ async function read(part: Part, reading: Reading): Promise<string | undefined> {
 }
 
 /** Resolves to the start of the text, unless the part is from the middle of a file. */
-export const readPart = (part: Part, reading: Reading): Promise<string | undefined> =>
+export const readPart = (part: LogPart, reading: PartReading): Promise<string | undefined> =>
   read(part, reading).catch(error => {
     throw new Failure(`cannot read the log ${part.file}: ${fileCause(error)}; check the file`);
   });

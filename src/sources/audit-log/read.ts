@@ -4,16 +4,16 @@ import {Failure} from '../../util/failure.ts';
 import {EventCounter, type IdBuffers} from './event-counter.ts';
 import {isNarrow} from './filter.ts';
 import {whyNoEvents} from './formats.ts';
-import {type Part, partsIn, STDIN, sizeOf} from './parts.ts';
-import type {Input} from './read-part.ts';
+import {type LogPart, STDIN, sizeOf} from './parts.ts';
+import type {ChunkSource} from './read-part.ts';
 import {requestIdsBuffer} from './request-ids.ts';
-import {type EventlessFile, inThread, type Job, readParts, sharedCounter} from './threads.ts';
+import {type EventlessFile, inThread, readParts, sharedCounter, type ThreadJob} from './threads.ts';
 import {wordsFor} from './word-search.ts';
 
 export type LogOptions = {
   paths: readonly string[];
   filter: LogFilter;
-  stdin?: Input;
+  stdin?: ChunkSource;
   /** Leaves this thread free to answer keys. */
   inBackground?: boolean;
   /** `total` is 0 for a pipe. */
@@ -43,14 +43,19 @@ function idBuffers(bytes: number): IdBuffers {
   };
 }
 
-function helperCount(parts: readonly Part[], {filter, inBackground}: LogOptions): number {
+function helperCount(parts: readonly LogPart[], {filter, inBackground}: LogOptions): number {
   const most = isNarrow(filter) ? MOST_THREADS : MOST_THREADS_FOR_WHOLE_LOG;
   const threads = Math.min(most, availableParallelism(), parts.length);
   return inBackground ? threads : threads - 1;
 }
 
 /** A folder may hold other files, and a log that has just been rotated is empty. */
-function refuseIfNoLog(summary: LogSummary, eventless: EventlessFile[], parts: Part[], paths: readonly string[]): void {
+function refuseIfNoLog(
+  summary: LogSummary,
+  eventless: EventlessFile[],
+  parts: LogPart[],
+  paths: readonly string[],
+): void {
   const named = eventless.find(({file, start}) => paths.includes(file) && start.trim());
   const files = new Set(parts.map(({file}) => file));
   if (!named && summary.events > 0 && eventless.length < files.size) return;
@@ -60,13 +65,13 @@ function refuseIfNoLog(summary: LogSummary, eventless: EventlessFile[], parts: P
   throw new Failure(`${file === STDIN ? 'stdin' : file} holds no audit event: ${why}; see gatehouse help logs`);
 }
 
-export async function readAllParts(parts: Part[], options: LogOptions): Promise<OpenLog> {
+export async function readAllParts(parts: LogPart[], options: LogOptions): Promise<OpenLog> {
   const {paths, filter, stdin, inBackground, onProgress, signal} = options;
   const total = parts.reduce((sum, part) => sum + sizeOf(part), 0);
   const hasPipe = parts.some(({id}) => id === undefined);
   // A log that is read in the background is followed afterwards.
   const sizeIsKnown = !inBackground && parts.every(({range}) => range);
-  const job: Job = {
+  const job: ThreadJob = {
     parts,
     filter,
     words: total > SMALL_LOG ? wordsFor(filter) : undefined,
@@ -109,9 +114,4 @@ function progressReporter(report: () => void): () => void {
     last = performance.now();
     report();
   };
-}
-
-export async function readLog(options: LogOptions): Promise<LogSummary> {
-  const log = await readAllParts(partsIn(options.paths), options);
-  return log.summary();
 }

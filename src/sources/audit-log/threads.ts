@@ -4,13 +4,13 @@ import {Worker} from 'node:worker_threads';
 import type {LogFilter} from '../../kube/logged.ts';
 import {Failure, messageOf} from '../../util/failure.ts';
 import type {EventCounter, IdBuffers, ThreadCount} from './event-counter.ts';
-import type {Part} from './parts.ts';
-import {type Input, readPart} from './read-part.ts';
+import type {LogPart} from './parts.ts';
+import {type ChunkSource, readPart} from './read-part.ts';
 import type {Sink} from './sink.ts';
 
 /** Each of the two counters is one number, which all threads share. */
-export type Job = {
-  parts: Part[];
+export type ThreadJob = {
+  parts: LogPart[];
   filter: LogFilter;
   words?: string[];
   ids: IdBuffers;
@@ -27,12 +27,12 @@ export const sharedCounter = (): BigInt64Array =>
   new BigInt64Array(new SharedArrayBuffer(BigInt64Array.BYTES_PER_ELEMENT));
 
 export async function readParts(
-  job: Job,
+  job: ThreadJob,
   counter: EventCounter,
-  {stdin, onBytes}: {stdin?: Input; onBytes?(): void} = {},
+  {stdin, onBytes}: {stdin?: ChunkSource; onBytes?(): void} = {},
 ): Promise<EventlessFile[]> {
   const eventless: EventlessFile[] = [];
-  const takePart = (): Part | undefined => job.parts[Number(Atomics.add(job.nextPart, 0, 1n))];
+  const takePart = (): LogPart | undefined => job.parts[Number(Atomics.add(job.nextPart, 0, 1n))];
   function addBytes(count: number): void {
     Atomics.add(job.bytesRead, 0, BigInt(count));
     onBytes?.();
@@ -56,7 +56,7 @@ export async function readParts(
 }
 
 /** Resolves to nothing if the thread could not even start, which leaves its share to the others. */
-export function inThread(job: Job, signal: AbortSignal): Promise<ThreadResult | undefined> {
+export function inThread(job: ThreadJob, signal: AbortSignal): Promise<ThreadResult | undefined> {
   // A small young generation keeps each thread's memory down.
   const worker = new Worker(new URL('log-thread.js', import.meta.url), {
     workerData: job,

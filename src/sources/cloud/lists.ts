@@ -23,7 +23,7 @@ const SHAPES = {
 
 type Shape = keyof typeof SHAPES;
 export type CloudDocument = {[S in Shape]: {shape: S; file: string; value: z.infer<(typeof SHAPES)[S][1]>}}[Shape];
-type ValueOf<S extends Shape> = Extract<CloudDocument, {shape: S}>['value'];
+type DocumentValue<S extends Shape> = Extract<CloudDocument, {shape: S}>['value'];
 
 /** The CLIs leave out a list that is empty, and --query can leave out more. */
 function shapeOf(document: Record<string, unknown>): Shape | undefined {
@@ -46,8 +46,8 @@ export function cloudDocument(document: Record<string, unknown>, file: string): 
   throw new Failure(`${file}: ${field} is missing or has the wrong form; save the command's whole output as JSON`);
 }
 
-const valuesOf = <S extends Shape>(documents: readonly CloudDocument[], wanted: S): ValueOf<S>[] =>
-  documents.filter(({shape}) => shape === wanted).map(({value}) => value as ValueOf<S>);
+const valuesOf = <S extends Shape>(documents: readonly CloudDocument[], wanted: S): DocumentValue<S>[] =>
+  documents.filter(({shape}) => shape === wanted).map(({value}) => value as DocumentValue<S>);
 
 const filesOf = (documents: readonly CloudDocument[]): string => some(unique(documents.map(({file}) => file)), 5);
 

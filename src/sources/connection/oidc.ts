@@ -15,11 +15,11 @@ const RENEW_BEFORE = 10_000;
 const TIMEOUT = 30_000;
 const REDIRECTS = 10;
 
-type Reply = {status: number; fields: Record<string, unknown>};
+type IssuerReply = {status: number; fields: Record<string, unknown>};
 type Post = {form: Record<string, string>; auth?: string};
-type Issuer = (address: string, post?: Post) => Promise<Reply>;
+type Issuer = (address: string, post?: Post) => Promise<IssuerReply>;
 
-function fieldsIn(body: string): Reply['fields'] {
+function fieldsIn(body: string): IssuerReply['fields'] {
   try {
     return {...JSON.parse(body)};
   } catch {
@@ -34,7 +34,7 @@ function issuerClient(config: ProviderConfig, env: NodeJS.ProcessEnv): Issuer {
     config['idp-certificate-authority'],
     "the issuer's authority",
   );
-  return async function call(address, post, redirects = 0): Promise<Reply> {
+  return async function call(address, post, redirects = 0): Promise<IssuerReply> {
     if (!/^https?:/.test(address) || !URL.canParse(address))
       throw new Failure('the OIDC issuer has no usable address; check idp-issuer-url in the kubeconfig');
     const url = new URL(address);
@@ -78,7 +78,8 @@ async function refreshed(config: ProviderConfig, env: NodeJS.ProcessEnv): Promis
     );
 
   const form = {grant_type: 'refresh_token', refresh_token: refresh};
-  const granted = ({status, fields}: Reply): boolean => status < 300 && !fields.error && Boolean(fields.access_token);
+  const granted = ({status, fields}: IssuerReply): boolean =>
+    status < 300 && !fields.error && Boolean(fields.access_token);
   // Issuers differ in where they want the client's login.
   let reply = await issuer(endpoint, {form, auth: [id, secret ?? ''].map(encodeURIComponent).join(':')});
   if (!granted(reply))

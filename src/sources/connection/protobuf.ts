@@ -3,7 +3,7 @@
 // more memory.
 import {PbfReader} from 'pbf';
 import {rfc3339} from '../../kube/certificates.ts';
-import type {Fields, FieldType, Message} from '../../kube/fields.ts';
+import type {DecodedFields, FieldType, Message} from '../../kube/fields.ts';
 import {perObject, remembering} from '../../util/collections.ts';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
@@ -87,7 +87,7 @@ function readField(reader: PbfReader, name: string, type: FieldType, into: Decod
   }
 }
 
-function readMessage<M extends Message>(reader: PbfReader, message: M, end = endOfValue(reader)): Fields<M> {
+function readMessage<M extends Message>(reader: PbfReader, message: M, end = endOfValue(reader)): DecodedFields<M> {
   const fields = fieldsByNumber(message);
   const decoded: Decoded = {};
   for (let number = reader.nextField(end); number; number = reader.nextField(end)) {
@@ -95,10 +95,10 @@ function readMessage<M extends Message>(reader: PbfReader, message: M, end = end
     if (field) readField(reader, field.name, field.type, decoded);
   }
   if (reader.pos !== end) throw new Error('the reply was cut off');
-  return decoded as Fields<M>;
+  return decoded as DecodedFields<M>;
 }
 
-const decode = <M extends Message>(bytes: Buffer, message: M): Fields<M> =>
+const decode = <M extends Message>(bytes: Buffer, message: M): DecodedFields<M> =>
   readMessage(new PbfReader(bytes), message, bytes.length);
 
 const objectIn = (body: Buffer): Buffer =>
@@ -109,7 +109,7 @@ export const statusMessage = (body: Buffer): string => decode(objectIn(body), ST
 /** Each item is decoded when it is asked for, so a whole page of decoded items is never in memory. */
 export function decodeList<M extends Message>(body: Buffer, item: M) {
   const {metadata, items = []} = decode(objectIn(body), LIST);
-  function* decodedItems(): Generator<Fields<M>> {
+  function* decodedItems(): Generator<DecodedFields<M>> {
     for (const bytes of items) yield decode(bytes, item);
     words.clear();
   }

@@ -6,7 +6,7 @@ import type {Unread} from '../../kube/unread.ts';
 import {some} from '../../text/words.ts';
 import {sortBy} from '../../util/collections.ts';
 import {Failure} from '../../util/failure.ts';
-import type {Made} from '../repository/clusters.ts';
+import type {OfflineState} from '../repository/clusters.ts';
 import type {RenderOptions, Root} from '../repository/roots.ts';
 import {type InputFile, readInputs} from './input-files.ts';
 import {looksLikeSnapshot, parseSnapshot, type Snapshot, stateOf} from './snapshot.ts';
@@ -45,7 +45,7 @@ export type OfflineOptions = Omit<RenderOptions, 'namespace'> & {namespace?: str
 
 const PLAIN_CONTEXT = 'manifests';
 
-export const manifestSession = ({state, ...about}: Made, context: string, address: string): Session =>
+export const manifestSession = ({state, ...about}: OfflineState, context: string, address: string): Session =>
   fixedSession(state, {...about, origin: 'manifests', context, address, now: Date.now});
 
 function snapshotIn(inputs: readonly InputFile[], isAlone: boolean): OfflineCluster | undefined {

@@ -4,9 +4,9 @@ import {HIDDEN, maskTokens} from '../../kube/token-format.ts';
 import type {Client, Request} from '../connection/client.ts';
 import {ignoring} from '../connection/errors.ts';
 import {metadataAs, readPages} from './list.ts';
-import {type Watcher, watchScope} from './watch.ts';
+import {type ScopeWatcher, watchScope} from './watch.ts';
 
-type Table = {metadata: {resourceVersion: string}; rows?: {cells: [name: string, type: string]}[]};
+type SecretTable = {metadata: {resourceVersion: string}; rows?: {cells: [name: string, type: string]}[]};
 
 const tableRequest = (namespace?: string, query?: Request['query']): Request => ({
   path: apiPath(resources.Secret, {namespace}),
@@ -20,7 +20,7 @@ export async function secretTypesIn(
   fieldSelector?: string,
 ): Promise<Map<string, string>> {
   const types = new Map<string, string>();
-  await readPages<Table>(client, tableRequest(namespace, {fieldSelector}), () => page => {
+  await readPages<SecretTable>(client, tableRequest(namespace, {fieldSelector}), () => page => {
     for (const {cells} of page.rows ?? []) types.set(cells[0], cells[1]);
   });
   return types;
@@ -36,10 +36,10 @@ export async function withRealName<R extends Ref>(client: Client, ref: R): Promi
 /** Tells of each Secret that changes from the first `onOpen` on, in whichever namespace. Ends as a watch does. */
 export async function watchSecretNames(
   client: Client,
-  watcher: Omit<Watcher, 'onEvent'> & {onSecret(name: string, type: string): void},
+  watcher: Omit<ScopeWatcher, 'onEvent'> & {onSecret(name: string, type: string): void},
 ): Promise<'expired' | 'refused'> {
   const first = await client
-    .json<Table>({...tableRequest(undefined, {limit: 1}), signal: watcher.signal})
+    .json<SecretTable>({...tableRequest(undefined, {limit: 1}), signal: watcher.signal})
     .catch(ignoring(403));
   if (!first) return 'refused';
   // Nothing is missed from here on, and a watch that hangs must not hold anyone up.
@@ -50,7 +50,7 @@ export async function watchSecretNames(
     {
       ...watcher,
       onEvent({object}) {
-        for (const {cells} of (object as Table).rows ?? []) watcher.onSecret(cells[0], cells[1]);
+        for (const {cells} of (object as SecretTable).rows ?? []) watcher.onSecret(cells[0], cells[1]);
       },
     },
   );

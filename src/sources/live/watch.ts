@@ -4,10 +4,10 @@ import {ApiError, connectionError, hasStatus} from '../connection/errors.ts';
 import {addressOf} from '../connection/kubeconfig.ts';
 import type {Scope} from './list.ts';
 
-export type WatchEvent = {type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: unknown};
+export type ApiEvent = {type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: unknown};
 
-export type Watcher = {
-  onEvent(event: WatchEvent): void;
+export type ScopeWatcher = {
+  onEvent(event: ApiEvent): void;
   onOpen(): void;
   onTrouble(error: unknown): void;
   /** A connection can go silent without closing. Asking the server to end each watch soon shows when one has. */
@@ -16,7 +16,7 @@ export type Watcher = {
   signal: AbortSignal;
 };
 
-async function watchOnce(client: Client, scope: Scope, watcher: Watcher): Promise<void> {
+async function watchOnce(client: Client, scope: Scope, watcher: ScopeWatcher): Promise<void> {
   const timeoutSeconds = Math.ceil((watcher.shortestWatch / 1000) * (1 + Math.random() / 2));
   // AbortSignal.any would keep every past watch alive through the long-lived signal.
   const ended = new AbortController();
@@ -55,7 +55,7 @@ async function watchOnce(client: Client, scope: Scope, watcher: Watcher): Promis
  * Resumes through lost connections. Returns when only a new list can help: `expired` when the server no longer has
  * the history, `refused` when it will not let me watch.
  */
-export async function watchScope(client: Client, scope: Scope, watcher: Watcher): Promise<'expired' | 'refused'> {
+export async function watchScope(client: Client, scope: Scope, watcher: ScopeWatcher): Promise<'expired' | 'refused'> {
   for (let failures = 0; !watcher.signal.aborted; ) {
     const began = Date.now();
     try {

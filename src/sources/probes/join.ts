@@ -1,8 +1,9 @@
 import {createHmac} from 'node:crypto';
 import type {V1ConfigMap, V1Lease, V1Secret} from '@kubernetes/client-node';
 import {rfc3339} from '../../kube/certificates.ts';
+import type {Wire} from '../../kube/objects.ts';
 import type {TokenTrial} from '../../kube/probed.ts';
-import {BOOTSTRAP_TYPE, secretField, TOKEN_PREFIX, type Wire} from '../../kube/project.ts';
+import {BOOTSTRAP_TYPE, secretField, TOKEN_PREFIX} from '../../kube/project.ts';
 import {clusterInfo, JWS_PREFIX} from '../../kube/project-config.ts';
 import {apiPath, pathOf, resources} from '../../kube/ref.ts';
 import {TOKEN_USER_PREFIX} from '../../kube/token-rules.ts';

@@ -30,12 +30,12 @@ export function isChart(folder: string): boolean {
   return hasParts || /^dependencies:/m.test(attempt(() => readFileSync(chartFile, 'utf8'))[1] ?? '');
 }
 
-export function gitTopOf(folder: string): string | undefined {
+function gitTopOf(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : gitTopOf(dirname(folder));
 }
 
-export type Found = {path: string; why?: undefined} | {path?: undefined; why: string};
+export type ResolvedPath = {path: string; why?: undefined} | {path?: undefined; why: string};
 
 export class Checkout {
   private readonly texts = new Map<string, string>();
@@ -66,7 +66,7 @@ export class Checkout {
   }
 
   /** The real path, or why there is none, as the end of a sentence. */
-  find(from: string, given: string): Found {
+  find(from: string, given: string): ResolvedPath {
     const wanted = resolve(from, given);
     if (!isWithin(this.top, wanted)) return {why: 'is outside the repository'};
     if (this.isInEmptySubmodule(wanted)) return {why: EMPTY_SUBMODULE};
@@ -77,7 +77,7 @@ export class Checkout {
   }
 
   /** Flux and Argo CD start every path at the top, even one with a leading slash. */
-  fromTop(given: string): Found {
+  fromTop(given: string): ResolvedPath {
     return this.find(this.top, join('.', given));
   }
 

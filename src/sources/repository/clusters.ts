@@ -14,7 +14,7 @@ import {follow} from './follow.ts';
 import {identityOf} from './identity.ts';
 import {type Rendered, type RenderOptions, type Root, render} from './roots.ts';
 
-export type Made = {state: State; assumptions: string[]; warnings: string[]};
+export type OfflineState = {state: State; assumptions: string[]; warnings: string[]};
 
 /** Nothing is followed from plain manifests, so each of Flux's and Argo CD's objects among them is a gap. */
 export async function readPlain(inputs: readonly InputFile[], namespace: string): Promise<Reading> {
@@ -24,7 +24,7 @@ export async function readPlain(inputs: readonly InputFile[], namespace: string)
 }
 
 /** An object that is not whole is a gap, unless it stands in one of the `named` files, which the user gave. */
-export function clusterFrom(reading: Reading, namespace: string, named: readonly string[] = []): Made {
+export function clusterFrom(reading: Reading, namespace: string, named: readonly string[] = []): OfflineState {
   const written = resolveOverlaps(reading.objects);
   const expanded = expansionsOf(written.objects);
   const whole = readingOf();
@@ -40,13 +40,13 @@ export function clusterFrom(reading: Reading, namespace: string, named: readonly
   return {...stateFromManifests(whole.objects, namespace, unread), warnings};
 }
 
-export type Input = {inputs: InputFile[]; roots: Root[]; unread: Unread[]};
+export type ManifestSources = {inputs: InputFile[]; roots: Root[]; unread: Unread[]};
 
 /** Plain manifests alone make one cluster, which has no context. */
 export async function clustersOf(
-  {inputs, roots, unread}: Input,
+  {inputs, roots, unread}: ManifestSources,
   namespace: string,
-): Promise<{context?: string; make(): Made}[]> {
+): Promise<{context?: string; make(): OfflineState}[]> {
   const plain = joined([await readPlain(inputs, namespace), readingOf({unread})]);
   const named = inputs.filter(({inFolder}) => !inFolder).map(({file}) => file);
   if (roots.length + plain.objects.length + plain.unread.length === 0) throw holdsNoObject(inputs);

@@ -3,10 +3,10 @@ import type {Manifest} from '../../kube/ref.ts';
 import type {Unread} from '../../kube/unread.ts';
 import type {Located} from '../files/manifest-overlaps.ts';
 import {readingOf} from '../files/reading.ts';
-import type {Identity} from './identity.ts';
+import type {RepositoryIdentity} from './identity.ts';
 import type {Build, Workshop} from './workshop.ts';
 
-export type Repository = {workshop: Workshop; identity: Identity};
+export type Repository = {workshop: Workshop; identity: RepositoryIdentity};
 
 export type Surroundings = {
   /** Absent for manifests that were given as files, from which nothing is followed. */

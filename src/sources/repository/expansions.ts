@@ -14,9 +14,9 @@ type Expansion = {group: string; kind: string; expand(manifest: Manifest, namesp
 
 const RBAC = `${RBAC_GROUP}/v1`;
 
-type Grant = {name: string; namespace?: string; roleKind?: string; role?: string; subjects: unknown[]};
+type BindingSpec = {name: string; namespace?: string; roleKind?: string; role?: string; subjects: unknown[]};
 
-const binding = ({name, namespace, roleKind = 'ClusterRole', role, subjects}: Grant): object => ({
+const binding = ({name, namespace, roleKind = 'ClusterRole', role, subjects}: BindingSpec): object => ({
   apiVersion: RBAC,
   kind: namespace ? 'RoleBinding' : 'ClusterRoleBinding',
   metadata: {name, namespace},

@@ -10,7 +10,7 @@ const LINK_MODE = '120000';
 const SUBMODULE_MODE = '160000';
 
 /** A submodule's `id` is the commit that it is pinned to. */
-type Entry = {mode: string; id: string; name: string};
+type TreeEntry = {mode: string; id: string; name: string};
 
 /** One revision of the repository, or of a submodule, that is checked out in `folder`. */
 type Tree = {folder: string; revision: string; into: string; ifMissing: string};
@@ -23,7 +23,7 @@ export async function extract(
 ): Promise<void> {
   const links: {target: string; path: string}[] = [];
 
-  async function entriesOf({folder, revision, into, ifMissing}: Tree): Promise<Entry[]> {
+  async function entriesOf({folder, revision, into, ifMissing}: Tree): Promise<TreeEntry[]> {
     const listing = await git(folder, ['ls-tree', '-r', '-z', '--end-of-options', revision], env).catch(error => {
       if (!(error instanceof Failure) || error instanceof MissingProgram) throw error;
       throw new Failure(`${error.message}; ${ifMissing}`);
@@ -33,7 +33,7 @@ export async function extract(
       .filter(({name}) => isWithin(into, join(into, name)));
   }
 
-  async function writeFiles({folder, revision, into}: Tree, files: Entry[]): Promise<void> {
+  async function writeFiles({folder, revision, into}: Tree, files: TreeEntry[]): Promise<void> {
     const blobs = await git(folder, ['cat-file', '--batch'], env, files.map(({id}) => `${id}\n`).join(''));
     let position = 0;
     for (const {mode, name} of files) {
@@ -49,7 +49,7 @@ export async function extract(
     }
   }
 
-  async function writeSubmodule(parent: Tree, {id, name}: Entry): Promise<void> {
+  async function writeSubmodule(parent: Tree, {id, name}: TreeEntry): Promise<void> {
     const into = join(parent.into, name);
     const {path: folder} = checkout.find(parent.folder, name);
     if (folder && existsSync(join(folder, '.git'))) {

@@ -40,7 +40,7 @@ export function localPathsOf(manifest: Manifest, surroundings: Surroundings): st
   return paths.flatMap(({path, isHere}) => (isHere && checkout?.fromTop(path).path) || []);
 }
 
-export type Start = {
+export type FollowOptions = {
   first: Build;
   repository?: Repository;
   /** The folder that `first` was read from. If one of its objects deploys that folder, it says how to read it. */
@@ -50,7 +50,12 @@ export type Start = {
 };
 
 /** What each cluster gets. The first objects' own cluster has no name. */
-export async function follow({first, repository, folder, isDeployed}: Start): Promise<Map<string | undefined, Build>> {
+export async function follow({
+  first,
+  repository,
+  folder,
+  isDeployed,
+}: FollowOptions): Promise<Map<string | undefined, Build>> {
   const known = new Map<string, Manifest>();
   const begun = new Map<string, Located>();
   const results = new Map<string | undefined, Build[]>();

@@ -3,7 +3,7 @@ import {Failure} from '../../util/failure.ts';
 import type {Checkout} from './checkout.ts';
 import {git} from './programs.ts';
 
-export type Identity = {
+export type RepositoryIdentity = {
   urls: string[];
   branches: string[];
   /** What `helm dependency build` has put into charts/ and git ignores, as paths from the top. */
@@ -11,7 +11,7 @@ export type Identity = {
 };
 
 /** Host and path alone, since one repository has an HTTPS and an SSH address, with and without `.git`. */
-export function plainUrl(url: string): string {
+function plainUrl(url: string): string {
   const hasScheme = /^[a-z+]+:\/\//i.test(url);
   const address = url.replace(/^[a-z+]+:\/\//i, '').replace(/^[^/]*@/, '');
   const withoutPort = hasScheme ? address.replace(/^([^/]*):\d+(?=\/)/, '$1') : address.replace(':', '/');
@@ -25,7 +25,11 @@ export const shownUrl = (url: string): string =>
 const TARGET_BRANCH_VARIABLES = ['GITHUB_BASE_REF', 'CI_MERGE_REQUEST_TARGET_BRANCH_NAME', 'CI_DEFAULT_BRANCH'];
 
 /** The working tree stands for the branch that it is on, and for the one that it will be merged into. */
-export async function identityOf(checkout: Checkout, otherUrls: string[], env: NodeJS.ProcessEnv): Promise<Identity> {
+export async function identityOf(
+  checkout: Checkout,
+  otherUrls: string[],
+  env: NodeJS.ProcessEnv,
+): Promise<RepositoryIdentity> {
   async function linesOf(...args: string[]): Promise<string[]> {
     try {
       const output = checkout.isInGit ? await git(checkout.top, args, env) : '';
@@ -51,7 +55,7 @@ export async function identityOf(checkout: Checkout, otherUrls: string[], env: N
 }
 
 /** Why that source is not this checkout, as a phrase that follows "comes from". */
-export function otherSource({urls, branches}: Identity, url: string, revision = 'HEAD'): string | undefined {
+export function otherSource({urls, branches}: RepositoryIdentity, url: string, revision = 'HEAD'): string | undefined {
   if (!urls.includes(plainUrl(url))) return `another repository, ${shownUrl(url)} (--repo-url names this one's URLs)`;
   const isHere = revision === 'HEAD' || branches.includes(revision.replace(/^refs\/heads\//, ''));
   return isHere ? undefined : `revision ${revision}, which is not the one checked out`;

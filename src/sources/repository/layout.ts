@@ -13,15 +13,15 @@ import {readKustomization} from './kustomization-fields.ts';
 import {type Contents, type FolderFile, mayDeploy} from './walk.ts';
 
 /** A folder at which a cluster's objects start. Without `isDeep`, a plain folder stands for its own files alone. */
-export type Entry = {
+export type EntryFolder = {
   folder: string;
   isDeep: boolean;
   /** Files that deploy the folder's kustomization or chart, and are no part of what that builds. */
   startFiles?: FolderFile[];
 };
 
-export type Layout = {
-  entries: Entry[];
+export type FolderLayout = {
+  entries: EntryFolder[];
   /** The kustomizations and charts that no kustomization lists. */
   unlisted: string[];
   /** The files that belong to no kustomization, and lie in no folder that Flux or Argo CD names. */
@@ -88,7 +88,11 @@ function clusterFolderOf(file: string, start: string): string | undefined {
   return at >= 0 && at + 1 < parts.length && isWithin(start, folder) ? folder : undefined;
 }
 
-export function layoutOf(repository: Repository, start: string, {files, kustomizations, charts}: Contents): Layout {
+export function layoutOf(
+  repository: Repository,
+  start: string,
+  {files, kustomizations, charts}: Contents,
+): FolderLayout {
   const {checkout} = repository.workshop;
   const {listers, components, patchFiles} = listingsOf(checkout, kustomizations);
   const all = pointersIn(files, repository);
@@ -133,7 +137,7 @@ export function layoutOf(repository: Repository, start: string, {files, kustomiz
     selfDeploying.length > 0 &&
     own.every(({isFlux}) => isFlux) &&
     !selfDeploying.some(cluster => dirname(cluster) === dirname(folder));
-  const entries = [...candidates].flatMap(([folder, members]): Entry[] => {
+  const entries = [...candidates].flatMap(([folder, members]): EntryFolder[] => {
     const own = members.map(({pointer}) => pointer);
     if (isDeployedFromAbove(folder) || isSwitchedOff(folder, own)) return [];
     const pointsInward = own.some(({targets}) => targets.some(target => target !== folder && isWithin(folder, target)));

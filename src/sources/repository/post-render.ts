@@ -3,11 +3,15 @@ import {writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {sectionsOf} from '../files/reading.ts';
 import {textAt, valueAt} from './fields.ts';
-import {type Output, originOf} from './rendered.ts';
+import {originOf, type RendererOutput} from './rendered.ts';
 import type {Workshop} from './workshop.ts';
 
 /** Each document gets a file of its own, so that kustomize tells which one an object came from. */
-export async function postRendered(workshop: Workshop, output: Output, patches: readonly unknown[]): Promise<Output> {
+export async function postRendered(
+  workshop: Workshop,
+  output: RendererOutput,
+  patches: readonly unknown[],
+): Promise<RendererOutput> {
   const folder = workshop.newFolder();
   const documents = new Map(sectionsOf(output.text).map(({text}, at) => [`file-${at}.yaml`, text]));
   for (const [name, text] of documents) writeFileSync(join(folder, name), text);

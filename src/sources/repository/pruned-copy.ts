@@ -24,7 +24,7 @@ const MOST_KUSTOMIZATIONS = 2000;
 /** One kustomization: its real folder, the file that messages name, and the folder of its copy. */
 export type Place = {folder: string; file: string; copy: string; parents: readonly string[]};
 
-type Cut = {entry: string; why: string; place: Place; isBroken?: true; inputs?: unknown};
+type CutEntry = {entry: string; why: string; place: Place; isBroken?: true; inputs?: unknown};
 
 const isInline = (entry: string): boolean => entry.includes('\n') || entry.trimStart().startsWith('{');
 const looksRemote = (entry: string): boolean => /:\/\/|^git@|^git::|^[\w-]+(\.[\w-]+)+\/.+\//.test(entry);
@@ -35,7 +35,7 @@ export class PrunedCopy {
   readonly sources: string[] = [];
   /** Everything that was written, which decides the build's result. */
   readonly texts: string[] = [];
-  private readonly cuts: Cut[] = [];
+  private readonly cuts: CutEntry[] = [];
   private readonly chartGaps: Unread[] = [];
   /** The patches and settings, which also decide what becomes of a base that was cut. */
   private readonly changes: unknown[] = [];

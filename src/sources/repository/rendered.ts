@@ -15,9 +15,9 @@ const ORIGIN = new RegExp(`${ORIGIN_ANNOTATION}:[\\s\\S]*?(${COPIED_FILE.source}
 export const originOf = (document: string): string => ORIGIN.exec(document)?.[1] ?? '';
 
 /** One document of a source file. The source may be a template, so its kind and name are taken from the text. */
-type Written = {kind: string | undefined; name: string; line: number};
+type SourceDocument = {kind: string | undefined; name: string; line: number};
 
-const documentsWrittenIn = (source: string): Written[] =>
+const documentsWrittenIn = (source: string): SourceDocument[] =>
   sectionsOf(source).map(({text, line}) => {
     const name = /^metadata:[\s\S]*?\bname:\s*["']?([^\s"',}]+)/m.exec(text)?.[1] ?? '';
     const beforeFirstField = text.slice(0, Math.max(0, text.search(/^\w/m)));
@@ -25,19 +25,19 @@ const documentsWrittenIn = (source: string): Written[] =>
   });
 
 /** An overlay may have added to the object's name, so the document that has the most of that name counts. */
-function lineAmong(documents: Written[], {kind, metadata: {name = ''}}: Manifest): number {
+function lineAmong(documents: SourceDocument[], {kind, metadata: {name = ''}}: Manifest): number {
   const ofKind = documents.filter(written => written.kind === kind);
   return maxBy(ofKind, written => (name.includes(written.name) ? written.name.length : 0))?.line ?? 1;
 }
 
-export type Output = {
+export type RendererOutput = {
   text: string;
   namespace: string;
   /** The real path of the file that one document came from. */
   sourceOf(document: string): string;
 };
 
-export function readRendered(checkout: Checkout, {text, namespace, sourceOf}: Output): Reading {
+export function readRendered(checkout: Checkout, {text, namespace, sourceOf}: RendererOutput): Reading {
   const documentsIn = memoize((source: string) => documentsWrittenIn(checkout.text(source)));
 
   function readDocument({text: document}: {text: string}): Reading {

@@ -16,9 +16,9 @@ import {becomesRbac} from './expansions.ts';
 import {textAt} from './fields.ts';
 import {follow} from './follow.ts';
 import {buildChart} from './helm.ts';
-import type {Identity} from './identity.ts';
+import type {RepositoryIdentity} from './identity.ts';
 import {buildFolder, buildKustomization, joinedBuilds, readFiles} from './kustomize.ts';
-import {type Entry, type Layout, layoutOf} from './layout.ts';
+import {type EntryFolder, type FolderLayout, layoutOf} from './layout.ts';
 import {programsIn} from './programs.ts';
 import {undeployedFiles} from './undeployed.ts';
 import {type Contents, contentsOf, type FolderFile, filesOfChart, mayDeploy} from './walk.ts';
@@ -51,7 +51,7 @@ function releaseIn(text = 'default/release-name'): {namespace: string; name: str
   return {namespace, name};
 }
 
-function firstObjects({workshop}: Repository, entry: Entry, options: RenderOptions): Promise<Build> | Build {
+function firstObjects({workshop}: Repository, entry: EntryFolder, options: RenderOptions): Promise<Build> | Build {
   const {folder, isDeep, startFiles = []} = entry;
   const {namespace, values = [], release} = options;
   if (startFiles.length > 0) return readFiles(startFiles, namespace);
@@ -110,11 +110,11 @@ function leftOutWarning(files: FolderFile[]): string[] {
 
 async function renderLayout(
   repository: Repository,
-  {start, contents, layout}: {start: string; contents: Contents; layout: Layout},
+  {start, contents, layout}: {start: string; contents: Contents; layout: FolderLayout},
   options: RenderOptions,
 ): Promise<Roots> {
   const {checkout} = repository.workshop;
-  const render = async (entry: Entry): Promise<Followed> =>
+  const render = async (entry: EntryFolder): Promise<Followed> =>
     followFrom(repository, entry.folder, await firstObjects(repository, entry, options));
   const followed = await Promise.all(layout.entries.map(render));
   const isReached = (path: string): boolean => followed.some(({sources}) => sources.has(path));
@@ -167,9 +167,9 @@ export async function withScratch<T>(task: (scratch: string) => Promise<T>): Pro
   }
 }
 
-export type Subject = {checkout: Checkout; path: string; identity(): Promise<Identity>};
+export type FolderToRender = {checkout: Checkout; path: string; identity(): Promise<RepositoryIdentity>};
 
-export async function render({checkout, path, identity}: Subject, options: RenderOptions): Promise<Rendered> {
+export async function render({checkout, path, identity}: FolderToRender, options: RenderOptions): Promise<Rendered> {
   const isOneRoot = isFolder(path) && (kustomizationIn(path) !== undefined || isChart(path));
   const contents = isOneRoot ? undefined : contentsOf(checkout, path, 'all');
   const hasNothingToRender = contents?.kustomizations.length === 0 && contents.charts.length === 0;

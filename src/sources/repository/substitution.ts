@@ -56,7 +56,7 @@ function expansionOf(expression: string, {values, lacks}: Variables): string | u
   return lacks ? fallback : (fallback ?? '');
 }
 
-export const unknownVariablesIn = (value: unknown): string[] => unique(JSON.stringify(value).match(VARIABLE) ?? []);
+const unknownVariablesIn = (value: unknown): string[] => unique(JSON.stringify(value).match(VARIABLE) ?? []);
 
 /** A subject whose name is not known is left out, so that it is not taken for a real one. */
 export function withGapForUnknown(located: Located): Reading {

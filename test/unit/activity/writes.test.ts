@@ -1,6 +1,5 @@
 import {expect, test} from 'vitest';
-import {readLog} from '../../../src/sources/audit-log/read.ts';
-import {event, folderWith, lines, REFUSED} from '../../support/audit-log.ts';
+import {event, folderWith, lines, REFUSED, readLog} from '../../support/audit-log.ts';
 
 const read = (events, filter = {}) =>
   readLog({paths: [folderWith({log: lines(events)})], filter: {keepWrites: true, ...filter}});

@@ -1,5 +1,5 @@
 // A small cluster and the requests made to it. They are judged in memory, and again beside a real signer.
-import type {Verdict} from '../../../src/domain/csr/reason.ts';
+import type {CsrVerdict} from '../../../src/domain/csr/reason.ts';
 import {JOIN_GROUP} from '../../../src/domain/rbac/kubeadm.ts';
 import * as make from '../../support/objects.ts';
 import {
@@ -17,7 +17,7 @@ import {
 } from './odd-requests.ts';
 
 export type Requester = {user: string; groups: string[]};
-export type Case = {name: string; by: Requester; asks: make.CsrOptions; verdict: Verdict; reason: RegExp};
+export type Case = {name: string; by: Requester; asks: make.CsrOptions; verdict: CsrVerdict; reason: RegExp};
 
 export const TOKEN = 'joiner.0123456789abcdef';
 export const token: Requester = {user: 'system:bootstrap:joiner', groups: ['system:bootstrappers', JOIN_GROUP]};
@@ -61,7 +61,7 @@ const client = (commonName: string, ...organizations: string[]) => ({signer: 'cl
 const WOULD_FAIL = /would fail it after approval/;
 const EXISTS = /Node worker, which already exists/;
 
-const rows: [string, Requester, make.CsrOptions, Verdict, RegExp][] = [
+const rows: [string, Requester, make.CsrOptions, CsrVerdict, RegExp][] = [
   ['join', token, {node: 'fresh'}, 'safe', /new node name fresh/],
   ['join-rsa', token, {node: 'fresh', keyType: 'rsa2048'}, 'safe', /new node name/],
   ['join-ed25519', token, {node: 'fresh', keyType: 'ed25519'}, 'safe', /new node name/],

@@ -1,9 +1,8 @@
 // A cluster in memory, with the audit log of how its objects came to be.
 import {join} from 'node:path';
 import {sliceOf} from '../../../src/core/state.ts';
-import {readLog} from '../../../src/sources/audit-log/read.ts';
 import {HOUR} from '../../../src/text/time.ts';
-import {event, folderWith, lines} from '../../support/audit-log.ts';
+import {event, folderWith, lines, readLog} from '../../support/audit-log.ts';
 import * as make from '../../support/objects.ts';
 
 export const NOW = Date.parse('2030-06-01T12:00:00Z');

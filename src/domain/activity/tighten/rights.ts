@@ -21,7 +21,7 @@ export const underAnyName = (request: AccessRequest): AccessRequest =>
 export const inAnyNamespace = (request: AccessRequest): AccessRequest => ({...request, namespace: undefined});
 
 /** Without repeats, and without those that the same right for every name or every namespace includes. */
-export function withoutIncluded(rights: readonly AccessRequest[]): AccessRequest[] {
+function withoutIncluded(rights: readonly AccessRequest[]): AccessRequest[] {
   const all = new Set(rights.map(requestText));
   return uniqueBy(rights, requestText).filter(right => {
     const wider = [underAnyName(right), inAnyNamespace(right), inAnyNamespace(underAnyName(right))].map(requestText);

@@ -9,10 +9,10 @@ import type {WhoRow} from '../../rbac/who-can.ts';
 import {lastUse, logOf} from '../requests.ts';
 import {lastUsedColumn} from './common.ts';
 
-type Row = WhoRow & {lastUsed?: string | null};
+type UsedRow = WhoRow & {lastUsed?: string | null};
 
 /** who-can, and where there is a log, when each subject last made such a request. */
-export function whoCanAndDid(typed: Typed): Listing<Row> {
+export function whoCanAndDid(typed: Typed): Listing<UsedRow> {
   const plain = whoCan(typed);
   const {columns, item} = plain.format;
   return {
@@ -21,7 +21,7 @@ export function whoCanAndDid(typed: Typed): Listing<Row> {
       if (!logOf(state)) return value;
       const {request: asked} = resolveQuestion(state, typed);
       const like = ruleFor(asked);
-      const dated = (row: WhoRow): Row => ({
+      const dated = (row: WhoRow): UsedRow => ({
         ...row,
         lastUsed: lastUse(
           state,
@@ -40,9 +40,9 @@ export function whoCanAndDid(typed: Typed): Listing<Row> {
       columns: columns.toSpliced(
         2,
         0,
-        lastUsedColumn<Row>(({lastUsed}) => lastUsed),
+        lastUsedColumn<UsedRow>(({lastUsed}) => lastUsed),
       ),
-      item: (row: Row) => ({...(item?.(row, []) as object), lastUsed: row.lastUsed}),
+      item: (row: UsedRow) => ({...(item?.(row, []) as object), lastUsed: row.lastUsed}),
     },
   };
 }

@@ -7,10 +7,10 @@ import {when} from '../../../util/collections.ts';
 import type {Typed} from '../../rbac/question.ts';
 import {canonical, shortText, user as userNamed} from '../../rbac/subjects.ts';
 import type {DoerItem} from '../schema.ts';
-import {findDoers, type Way, type WhoDid} from '../who-did.ts';
+import {findDoers, type WayOfDoing, type WhoDid} from '../who-did.ts';
 import {COUNT_COLUMNS, notDoneText, shortCredential} from './common.ts';
 
-const WAYS: Record<Way, string> = {
+const WAYS: Record<WayOfDoing, string> = {
   direct: 'by that request',
   collection: 'by a request for the whole collection',
   namespace: 'by deleting the namespace',
@@ -29,7 +29,7 @@ function doerText({user, impersonatedBy: [realUser]}: DoerItem, nameOf = (name: 
   return realUser === undefined ? nameOf(user) : `${nameOf(user)} (really ${nameOf(realUser)})`;
 }
 
-const waysText = (ways: readonly Way[]): string => ways.map(way => WAYS[way]).join(', or ');
+const waysText = (ways: readonly WayOfDoing[]): string => ways.map(way => WAYS[way]).join(', or ');
 const isIndirect = ({through}: DoerItem): boolean => through.length > 0;
 const byText = ({verbs, through}: DoerItem): string => `${verbs.join(',')} ${through.join(',')}`;
 
@@ -50,14 +50,14 @@ const LAST_AS_AGE: Column<DoerItem> = {
 };
 
 /** A command prints the indirect rows in a table of their own, and the UI shows them among the others. */
-type Layout = 'two tables' | 'one table';
+type TableChoice = 'two tables' | 'one table';
 
-const MIDDLE_COLUMNS: Record<Layout, Column<DoerItem>[]> = {
+const MIDDLE_COLUMNS: Record<TableChoice, Column<DoerItem>[]> = {
   'two tables': [{title: 'BY', priority: 1, shownIf: isIndirect, cell: byText}, ...COUNT_COLUMNS],
   'one table': [MARKING_COLUMN, ...COUNT_COLUMNS.map(column => (column.title === 'LAST' ? LAST_AS_AGE : column))],
 };
 
-const formatFor = (layout: Layout): RowFormat<DoerItem> => ({
+const formatFor = (layout: TableChoice): RowFormat<DoerItem> => ({
   id: ({user, impersonatedBy, through}) => JSON.stringify([user, impersonatedBy, through]),
   columns: [
     {
@@ -99,7 +99,7 @@ function indirectNote({way, doers}: WhoDid['ways'][number]): Line[] {
 }
 
 /** The log has been narrowed by `filterFor` already. */
-export const whoDid = (typed: Typed, layout: Layout = 'two tables'): Listing<DoerItem> =>
+export const whoDid = (typed: Typed, layout: TableChoice = 'two tables'): Listing<DoerItem> =>
   listing({
     needs: ['log'],
     wants: ['discovery'],

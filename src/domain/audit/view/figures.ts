@@ -12,7 +12,7 @@ import {neverExpires, tokenState} from '../../tokens/status.ts';
 import type {AuditRows} from './audit.ts';
 
 /** Undefined is a count that is not known. */
-export type Counts = {
+export type OverviewCounts = {
   validTokens?: number;
   endlessTokens?: number;
   pendingCsrs?: number;
@@ -30,14 +30,14 @@ function findingsOf({rows, accepted, notChecked}: AuditRows, id: string): number
 }
 
 /** The subjects that `paths` lists. */
-function* adminCounts(state: State, now: number): Work<Counts> {
+function* adminCounts(state: State, now: number): Work<OverviewCounts> {
   if (lacks(state, RBAC_KINDS)) return {};
   const paths = yield* pathsBeyondDefaults(state, now);
   const admins = paths.filter(({chain}) => isDirect(chain)).length;
   return {admins, couldBeAdmins: lacks(state, PATH_KINDS) ? undefined : paths.length - admins};
 }
 
-export function* counting(state: State, now: number, audit: AuditRows): Work<Counts> {
+export function* counting(state: State, now: number, audit: AuditRows): Work<OverviewCounts> {
   const valid = itemsOf(state.bootstrapTokens).filter(token => tokenState(token, now) === 'valid');
   const pending = itemsOf(state.csrs).filter(csr => stateOf(csr) === 'pending');
   return {
@@ -61,7 +61,7 @@ function figureLine(amount: number | undefined, [one, many = one]: [string, stri
   return [bold(String(amount), tone), {text: ` ${amount === 1 ? one : many}`, tone}];
 }
 
-export const figuresOf = (counts: Counts): {title: string; lines: Line[]}[] => [
+export const figuresOf = (counts: OverviewCounts): {title: string; lines: Line[]}[] => [
   {
     title: 'Join tokens',
     lines: [

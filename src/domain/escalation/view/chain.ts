@@ -1,7 +1,7 @@
 // A path to cluster-admin, drawn as a chain.
 import type {Subject} from '../../../kube/objects.ts';
 import {refText} from '../../../kube/ref.ts';
-import {chainLines, type Link} from '../../../text/chain.ts';
+import {chainLines, type DrawnLink} from '../../../text/chain.ts';
 import {bad, bold, dim, type Line, warn} from '../../../text/line.ts';
 import {count} from '../../../text/words.ts';
 import {when} from '../../../util/collections.ts';
@@ -18,7 +18,7 @@ function evidenceOf({bindings, memberOf, through, caveat}: PathStep): Line[] {
   ];
 }
 
-const linkOf = (step: PathStep, withEvidence: boolean): Link => ({
+const linkOf = (step: PathStep, withEvidence: boolean): DrawnLink => ({
   how: [
     [
       inWords(step),

@@ -2,10 +2,10 @@
 
 import {advice} from '../../../core/command.ts';
 import type {Facts, Speaker} from '../facts.ts';
-import type {Cause, Diagnosis, Fix} from '../known-error.ts';
+import type {Cause, Diagnosis, ErrorFix} from '../known-error.ts';
 import {anyOf} from '../patterns.ts';
 
-const WHERE_IT_IS_CONFIGURED: Partial<Record<Speaker, Fix>> = {
+const WHERE_IT_IS_CONFIGURED: Partial<Record<Speaker, ErrorFix>> = {
   terraform: [
     'Give the provider a config_path, or a host and a credential. It does not read KUBECONFIG.',
     'Values from a cluster that this run makes or replaces are empty while it plans: apply the cluster first.',
@@ -20,7 +20,7 @@ const WHERE_IT_IS_CONFIGURED: Partial<Record<Speaker, Fix>> = {
   ],
 };
 
-export const whereItIsConfigured = ({speaker}: Facts): Fix =>
+export const whereItIsConfigured = ({speaker}: Facts): ErrorFix =>
   (speaker && WHERE_IT_IS_CONFIGURED[speaker]) ?? [
     'Set KUBECONFIG, or put the file at ~/.kube/config of the user who runs it. Under sudo that is root.',
     advice('Then check that it has a current context', ['kubectl', 'config', 'current-context']),

@@ -2,7 +2,7 @@
 
 import {advice} from '../../../core/command.ts';
 import type {Cloud, Facts, Speaker} from '../facts.ts';
-import type {Cause, Diagnosis, Fix} from '../known-error.ts';
+import type {Cause, Diagnosis, ErrorFix} from '../known-error.ts';
 
 export const LOGIN_CAUSES: Cause[] = [
   {
@@ -124,13 +124,13 @@ const ANY_CREDENTIAL: Diagnosis = {
 };
 
 const ON_EKS = 'On EKS, the IAM identity also needs an access entry or a line in aws-auth.';
-const ON_A_CLOUD: Record<Cloud, Fix> = {
+const ON_A_CLOUD: Record<Cloud, ErrorFix> = {
   aws: [ON_EKS, advice('To see which identity that is', ['aws', 'sts', 'get-caller-identity'])],
   azure: ['On AKS, run az aks get-credentials again, and log in to the tenant of the cluster.'],
   google: ['On GKE, log in with gcloud, and run gcloud container clusters get-credentials again.'],
 };
 
-function cloudAdvice({speaker, cloud}: Facts): Fix {
+function cloudAdvice({speaker, cloud}: Facts): ErrorFix {
   if (cloud) return ON_A_CLOUD[cloud];
   return speaker === 'controller' ? [] : [ON_EKS];
 }

@@ -2,7 +2,7 @@
 
 import {advice} from '../../../core/command.ts';
 import type {Facts, Speaker} from '../facts.ts';
-import type {Cause, Diagnosis, Fix} from '../known-error.ts';
+import type {Cause, Diagnosis, ErrorFix} from '../known-error.ts';
 import {anyOf} from '../patterns.ts';
 
 const CHECK_THE_SERVER = 'On a control-plane node, check that the kubelet, etcd and the API server run.';
@@ -199,7 +199,7 @@ const NO_REASON: Diagnosis = {
   ],
 };
 
-const FROM_WHERE: Partial<Record<Speaker, Fix>> = {
+const FROM_WHERE: Partial<Record<Speaker, ErrorFix>> = {
   controller: ["From a pod, check NetworkPolicies, and kube-proxy and the network plugin on the pod's node."],
   kubelet: ['The kubelet takes the address from its own kubeconfig. Try it from that node.'],
   'argo-cd': ["The address must be reachable from Argo CD's pods, and not only from your machine."],
