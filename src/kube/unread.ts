@@ -25,6 +25,8 @@ const NOT_OBJECTS = ['File', 'Base', 'Chart', 'Folder'];
 
 const pluralOf = (kind: string): string => `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 
+const fingerprintOf = (inputs: unknown): string => createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
+
 /** `inputs` is all that is known to decide what it deploys. */
 export function unread({inputs, ...description}: Description): Unread {
   const {object, reason} = description;
@@ -32,6 +34,12 @@ export function unread({inputs, ...description}: Description): Unread {
     ...description,
     name: `${refText(object)} ${reason}`,
     resource: NOT_OBJECTS.includes(object.kind) ? 'manifests' : pluralOf(object.kind),
-    fingerprint: inputs === undefined ? undefined : createHash('sha256').update(JSON.stringify(inputs)).digest('hex'),
+    fingerprint: inputs === undefined ? undefined : fingerprintOf(inputs),
   };
 }
+
+/** The same gap, where more is known to decide what it deploys. */
+export const withMoreInputs = (gap: Unread, inputs: unknown): Unread => ({
+  ...gap,
+  fingerprint: gap.fingerprint && fingerprintOf([gap.fingerprint, inputs]),
+});

@@ -6,20 +6,26 @@ import type {Change} from '../domain/changes/schema.ts';
 import {changeText} from '../domain/changes/view/diff.ts';
 import {type Ref, refText} from '../kube/ref.ts';
 import {markdownText} from '../text/safe.ts';
-import {count} from '../text/words.ts';
-import {sortBy, unique, when} from '../util/collections.ts';
+import {count, some} from '../text/words.ts';
+import {groupBy, sortBy, unique, when} from '../util/collections.ts';
 import {LEVELS, locationOf, sarifInvocations, sarifLog, sarifText} from './findings.ts';
 
 const MOST_LISTED = 20;
 
-const riskiestFirst = (roots: RootChanges[]): {root: RootChanges; change: Change}[] =>
+type RootChange = {root: RootChanges; change: Change};
+
+const riskiestFirst = (roots: RootChanges[]): RootChange[] =>
   sortBy(
     roots.flatMap(root => root.changes.map(change => ({root, change}))),
     ({change}) => severityRank(change.severity),
   );
 
-const gapsOf = (roots: RootChanges[]): string[] =>
-  roots.flatMap(({session, gaps}) => incompleteOf(gaps).map(({reason}) => `${session.context}: ${reason}`));
+function gapsOf(roots: RootChanges[]): string[] {
+  const all = roots.flatMap(({session: {context}, gaps}) => incompleteOf(gaps).map(({reason}) => ({context, reason})));
+  return [...groupBy(all, ({reason}) => reason)].map(
+    ([reason, alike]) => `${some(unique(alike.map(({context}) => context)))}: ${reason}`,
+  );
+}
 
 const row = (cells: string[]): string => `| ${cells.join(' | ')} |`;
 
@@ -28,18 +34,25 @@ const shortened = (lines: string[]): string[] => [
   ...when(lines.length > MOST_LISTED, `\nThere are ${lines.length - MOST_LISTED} more, which \`-o wide\` lists.`),
 ];
 
-export function changesMarkdown(roots: RootChanges[]): string {
-  const changes = riskiestFirst(roots);
-  const gaps = gapsOf(roots).map(gap => `- ${markdownText(gap)}`);
-  const rows = changes.map(({root, change}) => {
-    const {severity, object, message} = change;
-    return row(
-      [severity, root.session.context, refText(object), `${changeText(change)}: ${message}`].map(markdownText),
-    );
+/** One row for a change, however many roots it comes about in. */
+function foldedRows(roots: RootChanges[]): string[] {
+  const words = ({change}: RootChange): string => `${changeText(change)}: ${change.message}`;
+  const alike = groupBy(riskiestFirst(roots), each =>
+    JSON.stringify([each.change.severity, refText(each.change.object), words(each)]),
+  );
+  return [...alike.values()].map(all => {
+    const first = all[0] as RootChange;
+    const contexts = some(unique(all.map(({root}) => root.session.context)));
+    return row([first.change.severity, contexts, refText(first.change.object), words(first)].map(markdownText));
   });
-  const worst = changes[0]?.change.severity;
+}
+
+export function changesMarkdown(roots: RootChanges[]): string {
+  const gaps = gapsOf(roots).map(gap => `- ${markdownText(gap)}`);
+  const rows = foldedRows(roots);
+  const worst = riskiestFirst(roots)[0]?.change.severity;
   const none = gaps.length > 0 ? 'Access may have changed' : 'No change in access';
-  const title = worst ? `${count(changes.length, 'change')} in access, the worst ${worst}` : none;
+  const title = worst ? `${count(rows.length, 'change')} in access, the worst ${worst}` : none;
   const table = [row(['Risk', 'Root', 'Who or what', 'Change']), row(Array(4).fill('---')), ...shortened(rows)];
   const sections = [
     `### ${title}`,

@@ -160,6 +160,9 @@ export function resolveQuestion(
     const other = `${verb} ${typeText} --subresource ${name}`;
     doubts.push(`"${target}" means the object named "${name}"; for the subresource, ask: ${other}`);
   }
+  const isUnknownSubresource = type?.subresources.length && subresource && !subresourcesOf(type).includes(subresource);
+  const nearest = isUnknownSubresource && subresource !== '*' && didYouMean(subresource, subresourcesOf(type));
+  if (nearest) doubts.push(`${type.plural} have no subresource "${subresource}", so it is taken as typed${nearest}`);
   if (given && namespace !== given)
     notes.push(`${request.resource} are not namespaced, so namespace ${given} is ignored`);
   return {request: {...request, namespace}, everyNamespace: any, notes: unique([...notes, ...doubts]), doubts};

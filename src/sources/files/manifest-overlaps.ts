@@ -2,6 +2,7 @@
 import {isDeepStrictEqual} from 'node:util';
 import {kindsHolding} from '../../core/overlay.ts';
 import {type Manifest, refText} from '../../kube/ref.ts';
+import {type Unread, unread} from '../../kube/unread.ts';
 
 export type Located = {manifest: Manifest; file: string; line: number};
 
@@ -14,7 +15,24 @@ function merged({manifest: first}: Located, {manifest: last}: Located): Manifest
   return {...first, ...last, metadata};
 }
 
-export function resolveOverlaps(located: readonly Located[]): {objects: Located[]; warnings: string[]} {
+function gapForRivals(earlier: Located, later: Located): Unread {
+  const {kind, metadata} = later.manifest;
+  const object = {kind, name: metadata.name ?? '', namespace: metadata.namespace};
+  const rivals = `${refText(object)} differs between ${earlier.file} and ${later.file}, and only the latter was read`;
+  const reason = `${rivals}; if they are for different clusters, read them apart`;
+  return unread({object, file: later.file, reason, inputs: [earlier.manifest, later.manifest]});
+}
+
+const GRANTING_FIELDS = ['rules', 'aggregationRule', 'roleRef', 'subjects'];
+
+type Resolved = {objects: Located[]; warnings: string[]; unread: Unread[]};
+
+/**
+ * The later copy wins. In the `named` files that is the user's own order. Anywhere else it is chance, so two roles or
+ * bindings that grant different things are a gap.
+ */
+export function resolveOverlaps(located: readonly Located[], named?: readonly string[]): Resolved {
+  const gaps: Unread[] = [];
   const byName = new Map<unknown, Located>();
   const warnings: string[] = [];
   for (const object of located) {
@@ -34,11 +52,15 @@ export function resolveOverlaps(located: readonly Located[]): {objects: Located[
     const isPatch = replaced.length === 0 && Object.keys(object.manifest).length < Object.keys(earlier.manifest).length;
     byName.set(key, {...(isPatch ? earlier : object), manifest});
     if (kindsHolding(manifest).length === 0) continue;
+    if (named && !named.includes(object.file) && replaced.some(field => GRANTING_FIELDS.includes(field))) {
+      gaps.push(gapForRivals(earlier, object));
+      continue;
+    }
     const outcome =
       replaced.length > 0
         ? `only the latter's ${replaced.join(' and ')} count. If they are for different clusters, read them apart`
         : 'they are merged';
     warnings.push(`${name} is in both ${placeOf(earlier)} and ${placeOf(object)}: ${outcome}`);
   }
-  return {objects: [...byName.values()], warnings};
+  return {objects: [...byName.values()], warnings, unread: gaps};
 }

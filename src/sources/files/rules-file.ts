@@ -24,7 +24,7 @@ const RULE_SHAPE = z.strictObject({
 export const RULES_SHAPE = z.strictObject({rules: z.array(RULE_SHAPE)});
 
 const QUESTION_FLAGS = {
-  namespace: {value: 'NS', short: 'n'},
+  namespace: {value: 'NS', short: 'n', repeats: true},
   'all-namespaces': {short: 'A'},
   subresource: {value: 'NAME'},
 } as const;
@@ -42,9 +42,11 @@ function ruleFrom({name, 'who-can': text, only, never, must, severity = 'high'}:
   const {words, flags} = parseFlags(wordsOf(text), QUESTION_FLAGS, 'who-can takes -n and --subresource');
   const [verb, target, ...more] = words;
   if (!verb || !target || more.length > 0) throw new Failure('who-can takes a verb and a type, as in: get secrets');
-  if (!/^[a-z0-9-]*$/.test(flags.namespace ?? ''))
-    throw new Failure(`"${flags.namespace}" is not the name of a namespace; leave out -n to mean all of them`);
-  const question = {verb, target, namespace: flags.namespace, subresource: flags.subresource};
+  const [namespace, ...otherNamespaces] = flags.namespace ?? [];
+  if (otherNamespaces.length > 0) throw new Failure('who-can takes one namespace; write a rule for each');
+  if (!/^[a-z0-9-]*$/.test(namespace ?? ''))
+    throw new Failure(`"${namespace}" is not the name of a namespace; leave out -n to mean all of them`);
+  const question = {verb, target, namespace, subresource: flags.subresource};
   const parsed = (list?: string[]) => list?.map(parseSubject);
   return {name, text, question, severity, only: parsed(only), never: parsed(never), must: parsed(must)};
 }

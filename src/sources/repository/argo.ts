@@ -9,7 +9,7 @@ import {unreadObject} from '../files/reading.ts';
 import {isChart, isFile, isFolder, kustomizationIn} from './checkout.ts';
 import {type Deployed, type Deployer, NOT_FOLLOWED, onlyGaps, type Repository, type Surroundings} from './deployer.ts';
 import {fieldsAt, listAt, textAt, textsAt, valueAt} from './fields.ts';
-import {buildChart} from './helm.ts';
+import {buildChart, capabilitiesIn} from './helm.ts';
 import {otherSource} from './identity.ts';
 import {buildKustomization, joinedBuilds, readFiles, withLabels} from './kustomize.ts';
 import {contentsOf} from './walk.ts';
@@ -63,6 +63,12 @@ function valuesIn(given: string, manifest: Manifest, repository: Repository, fol
   return path && isFile(path) ? checkout.text(path) : undefined;
 }
 
+/** Of Argo CD's build environment, only these two variables are known without a commit. */
+const withBuildVariables = (text: string, {metadata: {name = ''}}: Manifest, namespace: string): string =>
+  text
+    .replace(/\$ARGOCD_APP_NAME\b|\$\{ARGOCD_APP_NAME\}/g, () => name)
+    .replace(/\$ARGOCD_APP_NAMESPACE\b|\$\{ARGOCD_APP_NAMESPACE\}/g, () => namespace);
+
 async function buildHelmSource({manifest, source, repository, folder, namespace, gap}: Local): Promise<Build> {
   const files = textsAt(source, 'helm.valueFiles').map(name => ({
     name,
@@ -75,8 +81,9 @@ async function buildHelmSource({manifest, source, repository, folder, namespace,
     name: textAt(source, 'helm.releaseName') ?? manifest.metadata.name,
     namespace: textAt(source, 'helm.namespace') ?? namespace,
     values: [...files.map(({text}) => text), inline].filter(text => text !== undefined),
+    ...capabilitiesIn(valueAt(source, 'helm')),
     settings: listAt(source, 'helm.parameters').map(parameter => {
-      const value = textAt(parameter, 'value') ?? '';
+      const value = withBuildVariables(textAt(parameter, 'value') ?? '', manifest, namespace);
       // Argo CD keeps commas as text, except in a list.
       const escaped = /^\{.*\}$/s.test(value) ? value : value.replace(/(?<!\\),/g, '\\,');
       return {setting: `${textAt(parameter, 'name')}=${escaped}`, isText: valueAt(parameter, 'forceString') === true};
@@ -131,6 +138,15 @@ async function buildLocal(local: Local): Promise<Build> {
   return withLabels(built, fieldsAt(source, 'kustomize.commonLabels'));
 }
 
+/** The files of the folder, and what its kustomization takes in from elsewhere. */
+async function pluginInputs({workshop}: Repository, folder: string): Promise<string[]> {
+  const texts = contentsOf(workshop.checkout, folder, 'all').files.map(({text}) => text);
+  if (!kustomizationIn(folder)) return texts;
+  const {sources} = await buildKustomization(workshop, {folder, namespace: 'default'});
+  const files = sources.map(path => kustomizationIn(path) ?? path).filter(isFile);
+  return [...texts, ...files.map(path => workshop.checkout.text(path))];
+}
+
 async function deploySource(located: Located, source: unknown, {repository}: Surroundings): Promise<Build> {
   const {manifest} = located;
   const installsInto = textAt(manifest, 'spec.destination.namespace');
@@ -143,10 +159,8 @@ async function deploySource(located: Located, source: unknown, {repository}: Sur
   const given = textAt(source, 'path') ?? '.';
   const {path: folder, why = 'is no folder'} = checkout.fromTop(given);
   if (!folder || !isFolder(folder)) return onlyGaps(gap(`names ${given}, which ${why}`, true));
-  if (valueAt(source, 'plugin')) {
-    const texts = contentsOf(checkout, folder, 'all').files.map(({text}) => text);
-    return onlyGaps(gap('is rendered by a plugin, and none is run', undefined, texts));
-  }
+  if (valueAt(source, 'plugin'))
+    return onlyGaps(gap('is rendered by a plugin, and none is run', undefined, await pluginInputs(repository, folder)));
   const built = await buildLocal({manifest, source, repository, folder, namespace: installsInto ?? 'default', gap});
   const overrides = ['.argocd-source.yaml', `.argocd-source-${manifest.metadata.name}.yaml`];
   const present = overrides.filter(name => isFile(join(folder, name)));

@@ -25,7 +25,7 @@ export async function readPlain(inputs: readonly InputFile[], namespace: string)
 
 /** An object that is not whole is a gap, unless it stands in one of the `named` files, which the user gave. */
 export function clusterFrom(reading: Reading, namespace: string, named: readonly string[] = []): OfflineState {
-  const written = resolveOverlaps(reading.objects);
+  const written = resolveOverlaps(reading.objects, named);
   const expanded = expansionsOf(written.objects);
   const whole = readingOf();
   for (const located of [...expanded.objects, ...written.objects]) {
@@ -35,7 +35,10 @@ export function clusterFrom(reading: Reading, namespace: string, named: readonly
     else whole.objects.push(located);
   }
   checkAggregation(whole.objects);
-  const unread = uniqueBy([...reading.unread, ...expanded.unread, ...whole.unread], ({name}) => name);
+  const unread = uniqueBy(
+    [...reading.unread, ...written.unread, ...expanded.unread, ...whole.unread],
+    ({name}) => name,
+  );
   const warnings = unique([...reading.warnings, ...written.warnings]);
   return {...stateFromManifests(whole.objects, namespace, unread), warnings};
 }

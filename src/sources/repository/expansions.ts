@@ -1,16 +1,18 @@
 // Objects that a controller turns into RBAC or into pods. Each is expanded as its controller would, or is a gap.
 import {eksPolicy} from '../../domain/cloud/eks-policies.ts';
 import type {Selector} from '../../kube/objects.ts';
-import {type Manifest, RBAC_GROUP} from '../../kube/ref.ts';
+import {isObjectKind, type Manifest, RBAC_GROUP} from '../../kube/ref.ts';
 import {selects} from '../../kube/selector.ts';
 import {when} from '../../util/collections.ts';
 import type {Located} from '../files/manifest-overlaps.ts';
 import {isOfType, joined, type Reading, readingOf, readManifests, unreadObject} from '../files/reading.ts';
-import {fieldsAt, listAt, textAt, textsAt, valueAt} from './fields.ts';
+import {fieldsAt, isFields, listAt, textAt, textsAt, valueAt} from './fields.ts';
+import {deployerOf} from './follow.ts';
 
 /** Each of `unknown` ends a sentence that starts with the object. */
 type Expanded = {objects?: object[]; unknown?: string[]; installsInto?: string};
-type Expansion = {group: string; kind: string; expand(manifest: Manifest, namespaces: Manifest[]): Expanded};
+type Expansion = {expand(manifest: Manifest, namespaces: Manifest[]): Expanded};
+type KindExpansion = Expansion & {group: string; kind: string};
 
 const RBAC = `${RBAC_GROUP}/v1`;
 
@@ -121,7 +123,7 @@ function accessEntry(manifest: Manifest): Expanded {
   return {objects, unknown: unknown.map(what => `${what}, which the answer leaves out`)};
 }
 
-const installer = (group: string, kind: string, why: string, namespaceField = ''): Expansion => ({
+const installer = (group: string, kind: string, why: string, namespaceField = ''): KindExpansion => ({
   group,
   kind,
   expand: manifest => ({unknown: [why], installsInto: textAt(manifest, namespaceField)}),
@@ -130,13 +132,14 @@ const installer = (group: string, kind: string, why: string, namespaceField = ''
 const INSTALLS_OPERATOR = 'installs an operator from a catalog, and nothing is fetched';
 const INSTALLS_CHART = 'installs a chart from elsewhere, and nothing is fetched';
 
-const RBAC_EXPANSIONS: Expansion[] = [
+const RBAC_EXPANSIONS: KindExpansion[] = [
   {group: 'rbacmanager.reactiveops.io', kind: 'RBACDefinition', expand: rbacDefinition},
   {group: 'operators.coreos.com', kind: 'ClusterServiceVersion', expand: clusterServiceVersion},
   {group: 'eks.services.k8s.aws', kind: 'AccessEntry', expand: accessEntry},
   installer('argoproj.io', 'ApplicationSet', 'makes Applications, and its generators are not run'),
   installer('fluxcd.controlplane.io', 'ResourceSet', 'makes objects from templates, which are not rendered'),
   installer('fleet.cattle.io', 'GitRepo', 'deploys through Fleet, which is not followed'),
+  installer('capsule.clastix.io', 'Tenant', 'binds its owners in the namespaces that they make'),
   installer('operators.coreos.com', 'Subscription', INSTALLS_OPERATOR, 'metadata.namespace'),
   installer('olm.operatorframework.io', 'ClusterExtension', INSTALLS_OPERATOR, 'spec.namespace'),
   installer('helm.cattle.io', 'HelmChart', INSTALLS_CHART, 'spec.targetNamespace'),
@@ -144,7 +147,7 @@ const RBAC_EXPANSIONS: Expansion[] = [
 ];
 
 /** A StatefulSet's first pod has a known name. The others stand under the workload's name and kind. */
-const workload = (group: string, kind: string, template = 'spec.template'): Expansion => ({
+const workload = (group: string, kind: string, template = 'spec.template'): KindExpansion => ({
   group,
   kind,
   expand(manifest) {
@@ -154,7 +157,7 @@ const workload = (group: string, kind: string, template = 'spec.template'): Expa
   },
 });
 
-const WORKLOADS: Expansion[] = [
+const WORKLOADS: KindExpansion[] = [
   ...['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet'].map(kind => workload('apps', kind)),
   workload('', 'ReplicationController'),
   workload('batch', 'Job'),
@@ -163,10 +166,31 @@ const WORKLOADS: Expansion[] = [
   workload('argoproj.io', 'Rollout'),
 ];
 
-const expansionIn = (table: Expansion[], manifest: Manifest): Expansion | undefined =>
+const expansionIn = (table: KindExpansion[], manifest: Manifest): Expansion | undefined =>
   table.find(({group, kind}) => isOfType(manifest, group, kind));
 
-export const becomesRbac = (manifest: Manifest): boolean => expansionIn(RBAC_EXPANSIONS, manifest) !== undefined;
+/** A mere reference to a role or a binding has none of these. Kyverno's rules have `data` or `clone`. */
+const CONTENT_FIELDS = ['roleRef', 'rules', 'aggregationRule', 'data', 'clone'];
+
+function holdsRbac(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(holdsRbac);
+  if (!isFields(value)) return false;
+  const isRbac = textAt(value, 'apiVersion')?.startsWith(`${RBAC_GROUP}/`) && CONTENT_FIELDS.some(at => at in value);
+  return isRbac || Object.values(value).some(holdsRbac);
+}
+
+const MAKES_WHAT_IT_HOLDS: Expansion = {
+  expand: () => ({unknown: ['holds a role or a binding, which its controller may make']}),
+};
+
+/** What Flux and Argo CD hold, such as a chart's values, is rendered or is a gap already. */
+function rbacExpansionOf(manifest: Manifest): Expansion | undefined {
+  const isOtherKind = !isObjectKind(manifest.kind) && !deployerOf(manifest);
+  const wrapper = isOtherKind && Object.values(manifest).some(holdsRbac) ? MAKES_WHAT_IT_HOLDS : undefined;
+  return expansionIn(RBAC_EXPANSIONS, manifest) ?? wrapper;
+}
+
+export const becomesRbac = (manifest: Manifest): boolean => rbacExpansionOf(manifest) !== undefined;
 
 /** Whether an object was saved from a cluster, along with the objects of that kind which the cluster made of it. */
 export function savedWith(objects: readonly Located[], kind: string): (manifest: Manifest) => boolean {
@@ -179,9 +203,8 @@ export function expansionsOf(objects: readonly Located[]): Reading {
   const namespaces = objects.map(({manifest}) => manifest).filter(({kind}) => kind === 'Namespace');
   const hasItsRbac = savedWith(objects, 'ClusterRoleBinding');
   const hasItsPods = savedWith(objects, 'Pod');
-  function expand(located: Located, table: Expansion[]): Reading[] {
+  function expand(located: Located, expansion: Expansion | undefined): Reading[] {
     const {manifest, file, line} = located;
-    const expansion = expansionIn(table, manifest);
     if (!expansion) return [];
     const {objects: made = [], unknown = [], installsInto} = expansion.expand(manifest, namespaces);
     const readings = made
@@ -190,7 +213,11 @@ export function expansionsOf(objects: readonly Located[]): Reading {
     return [...readings, readingOf({unread: unknown.map(why => unreadObject(located, why, {installsInto}))})];
   }
   return joined([
-    ...objects.filter(({manifest}) => !hasItsRbac(manifest)).flatMap(each => expand(each, RBAC_EXPANSIONS)),
-    ...objects.filter(({manifest}) => !hasItsPods(manifest)).flatMap(each => expand(each, WORKLOADS)),
+    ...objects
+      .filter(({manifest}) => !hasItsRbac(manifest))
+      .flatMap(each => expand(each, rbacExpansionOf(each.manifest))),
+    ...objects
+      .filter(({manifest}) => !hasItsPods(manifest))
+      .flatMap(each => expand(each, expansionIn(WORKLOADS, each.manifest))),
   ]);
 }

@@ -1,5 +1,6 @@
 // Flux's Kustomizations and HelmReleases, as its controllers apply them.
 import type {Manifest} from '../../kube/ref.ts';
+import {withMoreInputs} from '../../kube/unread.ts';
 import {when} from '../../util/collections.ts';
 import type {Located} from '../files/manifest-overlaps.ts';
 import {joined, unreadObject} from '../files/reading.ts';
@@ -73,7 +74,9 @@ async function deployKustomization(located: Located, surroundings: Surroundings)
   const plain = await buildFolder(workshop, {folder, namespace: 'default', edits, specIgnore});
   const built = withLabels(plain, fieldsAt(manifest, 'spec.commonMetadata.labels'));
   const filledIn = {...substituted(built.objects, manifest, surroundings), sources: []};
-  return {...joinedBuilds([{...built, objects: []}, filledIn]), destination: destinationOf(manifest)};
+  const variables = [valueAt(manifest, 'spec.postBuild'), referred(manifest, VARIABLE_SOURCES, surroundings)];
+  const unread = built.unread.map(gap => withMoreInputs(gap, variables));
+  return {...joinedBuilds([{...built, objects: [], unread}, filledIn]), destination: destinationOf(manifest)};
 }
 
 export const FLUX_KUSTOMIZATION: Deployer = {

@@ -4,11 +4,12 @@ import {dirname, join} from 'node:path';
 import {BUILT_IN_TYPES} from '../../kube/baselines.ts';
 import {apiVersionOf} from '../../kube/ref.ts';
 import {type Unread, unread} from '../../kube/unread.ts';
+import {when} from '../../util/collections.ts';
 import {Failure} from '../../util/failure.ts';
 import {yamlDocuments} from '../files/documents.ts';
 import {brokenFile, joined, readingOf} from '../files/reading.ts';
 import {isFile, isFolder} from './checkout.ts';
-import {type Fields, isFields, listAt, textAt, valueAt} from './fields.ts';
+import {type Fields, isFields, listAt, textAt, textsAt, valueAt} from './fields.ts';
 import {postRendered} from './post-render.ts';
 import {readRendered} from './rendered.ts';
 import {mentionsRbac} from './walk.ts';
@@ -24,9 +25,18 @@ export type Release = {
   settings?: {setting: string; isText?: boolean}[];
   /** The chart's own values.yaml is left out. */
   replacesDefaults?: boolean;
+  /** What the chart sees in `.Capabilities`, beyond Kubernetes' own types and helm's default version. */
+  apiVersions?: string[];
+  kubeVersion?: string;
   /** Kustomize applies these to what helm prints. */
   patches?: unknown[];
 };
+
+/** Kustomize and Argo CD name these fields alike. */
+export const capabilitiesIn = (settings: unknown): Pick<Release, 'apiVersions' | 'kubeVersion'> => ({
+  apiVersions: textsAt(settings, 'apiVersions'),
+  kubeVersion: textAt(settings, 'kubeVersion'),
+});
 
 const MOST_FILES = 20_000;
 const DEPENDENCY_FILES = ['Chart.yaml', 'requirements.yaml'];
@@ -41,7 +51,11 @@ const chartInArchive = (name: string): string => name.replace(/-v?\d+\.\d+.*$/, 
 const localPathOf = (dependency: unknown): string | undefined =>
   /^file:\/\/(.+)/.exec(textAt(dependency, 'repository') ?? '')?.[1];
 
-const asksTheCluster = (text: string): boolean => /\{\{[^}]*\blookup\s+["$.(]/.test(text) && mentionsRbac({text});
+/** What a template about RBAC uses that only the cluster can tell, if anything. */
+function clusterFactIn(text: string): string | undefined {
+  const [, lookup, release] = /\{\{[^}]*(?:\b(lookup)\s+["$.(]|(\.Release\.Is(?:Upgrade|Install)))/.exec(text) ?? [];
+  return mentionsRbac({text}) ? (lookup ?? release) : undefined;
+}
 
 class ChartCopy {
   readonly unread: Unread[] = [];
@@ -91,7 +105,7 @@ class ChartCopy {
     if (this.contents.length >= MOST_FILES) throw new Failure(`it has more than ${MOST_FILES} files`);
     const bytes = this.workshop.checkout.bytes(path);
     this.contents.push(String(bytes));
-    if (asksTheCluster(String(bytes))) this.noteLookup(path, String(bytes));
+    this.noteClusterFact(path, String(bytes));
     writeFileSync(copy, bytes);
   }
 
@@ -148,10 +162,12 @@ class ChartCopy {
     writeFileSync(join(copy, fileName), JSON.stringify({...fields, dependencies: kept}));
   }
 
-  private noteLookup(path: string, text: string): void {
+  private noteClusterFact(path: string, text: string): void {
+    const fact = clusterFactIn(text);
+    if (!fact) return;
     const {namespace, values, settings} = this.release;
     const file = this.workshop.checkout.shown(path);
-    const reason = `${file} calls lookup, so what it grants depends on the cluster`;
+    const reason = `${file} uses ${fact}, so what it grants depends on the cluster`;
     this.unread.push(
       unread({object: {kind: 'File', name: file}, file, reason, inputs: [text, namespace, values, settings]}),
     );
@@ -172,7 +188,7 @@ export async function chartOutput(
   release: Release,
   copy = new ChartCopy(workshop, release),
 ): Promise<{text: string; unread: Unread[]}> {
-  const {folder, name = 'release-name', namespace, values, settings = []} = release;
+  const {folder, name = 'release-name', namespace, values, settings = [], apiVersions = [], kubeVersion} = release;
   const scratch = workshop.newFolder();
   copy.copyFolder(folder, join(scratch, 'chart'));
   const valuesFlags = values.map((text, at) => {
@@ -186,7 +202,8 @@ export async function chartOutput(
       // A packed dependency may hold a values schema too.
       '--skip-schema-validation',
       '--include-crds',
-      `--api-versions=${API_VERSIONS.join()}`,
+      `--api-versions=${[...API_VERSIONS, ...apiVersions].join()}`,
+      ...when(kubeVersion, `--kube-version=${kubeVersion}`),
       `--namespace=${namespace}`,
       ...valuesFlags,
       ...settings.map(({setting, isText}) => `${isText ? '--set-string' : '--set'}=${setting}`),

@@ -23,11 +23,20 @@ export type Programs = {
 
 type Environment = NodeJS.ProcessEnv;
 
+/** After these words, kustomize and helm quote values, which may be a Secret's. */
+const BEFORE_VALUES = /(literal sources?|--set(?:-string)? data|unknown anchor|invalid utf8 bytes)\b.*/;
+/** These differ from run to run. */
+const GO_POINTERS = / &\{(0x[\da-f]+ ?)+\}/g;
+
 /** The line that says what went wrong. Long quotations are left out, since a file's contents may be secret. */
 function complaintIn(stderr: string): string {
   const lines = stderr.split('\n').filter(line => line.trim());
   const line = lines.find(each => /^(error|fatal)\b/i.test(each)) ?? lines[0] ?? 'it gave no reason';
-  const brief = line.replace(/^(error|fatal): /i, '').replace(/"(?:[^"\\]|\\.)*"/g, shortQuotation);
+  const brief = line
+    .replace(/^(error|fatal): /i, '')
+    .replace(BEFORE_VALUES, '$1 …')
+    .replace(GO_POINTERS, '')
+    .replace(/"(?:[^"\\]|\\.)*"/g, shortQuotation);
   const masked = maskCredentials(brief);
   return masked.length > LONGEST_COMPLAINT ? `…${masked.slice(-LONGEST_COMPLAINT)}` : masked;
 }

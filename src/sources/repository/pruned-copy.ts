@@ -8,7 +8,7 @@ import {Failure} from '../../util/failure.ts';
 import {yamlDocuments} from '../files/documents.ts';
 import {isChart, isFolder, kustomizationIn} from './checkout.ts';
 import {type Fields, fieldsAt, isFields, listAt, textAt, textsAt, valueAt} from './fields.ts';
-import {chartOutput} from './helm.ts';
+import {capabilitiesIn, chartOutput} from './helm.ts';
 import {shownUrl} from './identity.ts';
 import {
   BUILT_IN_PLUGINS,
@@ -28,6 +28,12 @@ type CutEntry = {entry: string; why: string; place: Place; isBroken?: true; inpu
 
 const isInline = (entry: string): boolean => entry.includes('\n') || entry.trimStart().startsWith('{');
 const looksRemote = (entry: string): boolean => /:\/\/|^git@|^git::|^[\w-]+(\.[\w-]+)+\/.+\//.test(entry);
+
+/** A chart's values in the order that its `valuesMerge` asks for. A later text wins. */
+function mergedValues(valuesMerge: string | undefined, ofFile: string[], inline: string): string[] {
+  if (valuesMerge === 'merge') return [inline, ...ofFile];
+  return valuesMerge === 'replace' && inline !== '{}' ? [inline] : [...ofFile, inline];
+}
 
 export class PrunedCopy {
   /** The real path of each copied file, by the name of its copy. */
@@ -63,6 +69,7 @@ export class PrunedCopy {
       throw new Failure(`it takes in more than ${MOST_KUSTOMIZATIONS} kustomizations`);
     const place = {...at, copy: this.workshop.newFolder()};
     this.sources.push(place.folder);
+    this.texts.push(JSON.stringify(fields));
     const listed = await this.parts([...listAt(fields, 'resources'), ...listAt(fields, 'bases')], place);
     const resources = [...listed, ...(await this.charts(fields, place))];
     const components = await this.parts(listAt(fields, 'components'), place);
@@ -139,14 +146,17 @@ export class PrunedCopy {
       const textsOf = (entries: (string | undefined)[]): string[] =>
         entries.flatMap(entry => (entry && this.find(entry, place)) || []).map(path => checkout.text(path));
       const inline = JSON.stringify(fieldsAt(chart, 'valuesInline'));
-      const values = [...textsOf([mainFile]), inline, ...textsOf(otherFiles)];
+      const values = [
+        ...mergedValues(textAt(chart, 'valuesMerge'), textsOf([mainFile]), inline),
+        ...textsOf(otherFiles),
+      ];
       if (!folder) {
         const why = 'is a chart from elsewhere, and nothing is fetched';
         this.cuts.push({entry: name, place, why, inputs: [chart, values]});
         continue;
       }
       const namespace = textAt(chart, 'namespace') ?? textAt(fields, 'namespace') ?? 'default';
-      const release = {folder, name: textAt(chart, 'releaseName'), namespace, values};
+      const release = {folder, name: textAt(chart, 'releaseName'), namespace, values, ...capabilitiesIn(chart)};
       const output = await chartOutput(this.workshop, release);
       this.chartGaps.push(...output.unread);
       this.sources.push(folder);

@@ -6,7 +6,7 @@ import type {Unread} from '../../kube/unread.ts';
 import {Failure} from '../../util/failure.ts';
 import {yamlDocuments} from '../files/documents.ts';
 import {joined, readingOf} from '../files/reading.ts';
-import {Checkout, checkoutAround} from './checkout.ts';
+import {Checkout, checkoutAround, isWithin} from './checkout.ts';
 import {readPlain} from './clusters.ts';
 import {extract} from './extract.ts';
 import {valueAt} from './fields.ts';
@@ -35,6 +35,14 @@ function lendArchives(checkout: Checkout, base: Checkout, archives: readonly str
   }
 }
 
+/** A values file that is in the repository is read from each side's own copy. The base may have none. */
+function valuesFileAt(side: Checkout, checkout: Checkout, given: string): string[] {
+  const [, real] = attempt(() => realpathSync(given));
+  if (side === checkout || !real || !isWithin(checkout.top, real)) return [given];
+  const {path} = side.fromTop(relative(checkout.top, real));
+  return path ? [path] : [];
+}
+
 export async function bothSides(given: string, revision: string, options: RenderOptions): Promise<Sides> {
   const {checkout, path, nameOf} = checkoutAround(given);
   if (!checkout.isInGit) throw new Failure(`${given} is not in a git repository, which --base needs`);
@@ -45,7 +53,7 @@ export async function bothSides(given: string, revision: string, options: Render
     if (!existsSync(folder)) return {roots: [], undeployed: []};
     const {roots, undeployed, plain} = await render(
       {checkout: side, path: folder, identity: async () => identity},
-      options,
+      {...options, values: options.values?.flatMap(file => valuesFileAt(side, checkout, file))},
     );
     if (roots) return {roots, undeployed};
     const reading = joined([await readPlain(plain.files, options.namespace), readingOf({unread: plain.unread})]);

@@ -4,6 +4,7 @@ import {tmpdir} from 'node:os';
 import {join} from 'node:path';
 import {onExit} from 'signal-exit';
 import {kindsHolding} from '../../core/overlay.ts';
+import type {Manifest} from '../../kube/ref.ts';
 import {count, some} from '../../text/words.ts';
 import {sortBy, when} from '../../util/collections.ts';
 import {Failure} from '../../util/failure.ts';
@@ -21,7 +22,7 @@ import {buildFolder, buildKustomization, joinedBuilds, readFiles} from './kustom
 import {type EntryFolder, type FolderLayout, layoutOf} from './layout.ts';
 import {programsIn} from './programs.ts';
 import {undeployedFiles} from './undeployed.ts';
-import {type Contents, contentsOf, type FolderFile, filesOfChart, mayDeploy} from './walk.ts';
+import {type Contents, contentsOf, type FolderFile, filesOfChart, mayDeploy, noContents} from './walk.ts';
 import {type Build, Workshop} from './workshop.ts';
 
 /** `path` is from the top of the repository. `context` adds the destination where the root has several. */
@@ -87,15 +88,17 @@ function rootsOf(checkout: Checkout, {folder, byDestination}: Followed): Root[] 
 }
 
 /** These deploy folders of the repository that cannot be told from here. */
-const deploysUnknownFolders = ({byDestination}: Followed): boolean =>
-  [...byDestination.values()].some(({objects}) =>
-    objects.some(
-      ({manifest}) =>
-        isOfType(manifest, 'argoproj.io', 'ApplicationSet') ||
-        isOfType(manifest, 'fluxcd.controlplane.io', 'ResourceSet') ||
-        textAt(manifest, 'spec.sourceRef.kind') === 'ExternalArtifact',
-    ),
-  );
+const deploysUnknownFolders = (manifest: Manifest): boolean =>
+  isOfType(manifest, 'argoproj.io', 'ApplicationSet') ||
+  isOfType(manifest, 'fluxcd.controlplane.io', 'ResourceSet') ||
+  textAt(manifest, 'spec.sourceRef.kind') === 'ExternalArtifact';
+
+/** Each as text. */
+const unknownDeployersIn = ({byDestination}: Followed): string[] =>
+  [...byDestination.values()]
+    .flatMap(({objects}) => objects.map(({manifest}) => manifest))
+    .filter(deploysUnknownFolders)
+    .map(manifest => JSON.stringify(manifest));
 
 const withoutNested = (all: Followed[]): Followed[] =>
   all.filter(
@@ -126,8 +129,11 @@ async function renderLayout(
   followed.push(...(await Promise.all(byHand.map(folder => render({folder, isDeep: false})))));
 
   const looseFiles = unreached(layout.loose);
-  const hasUnknownFolders = followed.some(deploysUnknownFolders) || looseFiles.some(namesApplicationSet);
-  if (followed.length === 0 || hasUnknownFolders) {
+  const unknownDeployers = [
+    ...followed.flatMap(unknownDeployersIn),
+    ...looseFiles.filter(namesApplicationSet).map(({text}) => text),
+  ];
+  if (followed.length === 0 || unknownDeployers.length > 0) {
     const others = layout.unlisted.filter(folder => !isReached(folder));
     followed.push(...(await Promise.all(others.map(folder => render({folder, isDeep: false})))));
   }
@@ -141,9 +147,25 @@ async function renderLayout(
   followed.push(rest);
   const warnings = leftOutWarning(unreached(contents.files));
   const found = roots.flatMap(each => rootsOf(checkout, each));
+  const chartsByHand = roots.map(({folder}) => folder).filter(isChart);
   return {
     roots: sortBy(found, ({context}) => context).map(root => ({...root, warnings: [...root.warnings, ...warnings]})),
-    undeployed: undeployedFiles(checkout, contents, {isReached, hasUnknownDeployers: hasUnknownFolders}),
+    undeployed: undeployedFiles(checkout, contents, {isReached, unknownDeployers, chartsByHand}),
+  };
+}
+
+/** The other files in its folder matter only if something that was not followed may deploy them. */
+async function renderOneRoot(repository: Repository, folder: string, options: RenderOptions): Promise<Roots> {
+  const {checkout} = repository.workshop;
+  const first = await firstObjects(repository, {folder, isDeep: false}, options);
+  const followed = await followFrom(repository, folder, first);
+  const unknownDeployers = unknownDeployersIn(followed);
+  const contents = unknownDeployers.length > 0 ? contentsOf(checkout, folder, 'all') : noContents();
+  const chartsByHand = when(isChart(folder) && !options.values?.length, folder);
+  const isReached = (path: string): boolean => followed.sources.has(path);
+  return {
+    roots: rootsOf(checkout, followed),
+    undeployed: undeployedFiles(checkout, contents, {isReached, unknownDeployers, chartsByHand}),
   };
 }
 
@@ -179,10 +201,7 @@ export async function render({checkout, path, identity}: FolderToRender, options
     const programs = programsIn(options.env, scratch);
     const workshop = new Workshop(checkout, programs, scratch, known.ignoredArchives, options.onProgress);
     const repository = {workshop, identity: known};
-    if (!contents) {
-      const first = await firstObjects(repository, {folder: path, isDeep: false}, options);
-      return {roots: rootsOf(checkout, await followFrom(repository, path, first)), undeployed: []};
-    }
+    if (!contents) return renderOneRoot(repository, path, options);
     const layout = layoutOf(repository, path, contents);
     return renderLayout(repository, {start: path, contents, layout}, options);
   });

@@ -25,6 +25,8 @@ export type Contents = {
   unread: Unread[];
 };
 
+export const noContents = (): Contents => ({files: [], jsonnet: [], kustomizations: [], charts: [], unread: []});
+
 /** Which subfolders are entered. A chart never is. */
 export type Depth = 'none' | 'up to kustomizations' | 'all';
 
@@ -58,7 +60,7 @@ const applicationsIn = (checkout: Checkout, chart: string): FolderFile[] =>
 
 /** Links are followed, and what two of them lead to is read once. */
 export function contentsOf(checkout: Checkout, start: string, depth: Depth): Contents {
-  const contents: Contents = {files: [], jsonnet: [], kustomizations: [], charts: [], unread: []};
+  const contents = noContents();
   const visited = new Set<string>();
 
   function targetOf(link: string): string {

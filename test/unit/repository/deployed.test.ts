@@ -82,6 +82,26 @@ describe.concurrent('kustomizations and charts', {timeout: 120_000}, () => {
     expect((await run(`${WHO} TOP --values TOP/one.yaml`)).code).toBe(2);
   });
 
+  test.for([
+    [undefined, 'inline'],
+    ['merge', 'of-file'],
+    ['replace', 'inline'],
+  ])("with valuesMerge %s, a kustomization's chart binds %s", async ([valuesMerge, group], {expect}) => {
+    const chart = {
+      name: 'site',
+      namespace: 'web',
+      valuesFile: 'own.yaml',
+      valuesInline: {group: 'inline'},
+      valuesMerge,
+    };
+    const {run} = repositoryOf({
+      ...chartAt('charts/site'),
+      'own.yaml': {group: 'of-file'},
+      'kustomization.yaml': {namespace: 'web', helmCharts: [chart]},
+    });
+    expect(subjectsIn(await run(`${WHO} TOP`))).toEqual([`Group/${group}`]);
+  });
+
   test('more roots than GitHub takes runs share one run', async ({expect}) => {
     const roots = Array.from({length: 21}, (_, at) => application(`a${at}`, {path: 'all'}, {name: `c${at}`}));
     const {run} = repositoryOf({'apps/all.yaml': roots, 'all/admins.yaml': admins('owners')});
@@ -220,6 +240,17 @@ describe.concurrent('Argo CD', () => {
     });
     const result = await run(`${WHO} TOP`);
     expect([result.code, subjectsIn(result)]).toEqual([0, ['Group/a,b', 'Group/here']]);
+  });
+
+  test("a chart sees the Application's API versions and build variables", async ({expect}) => {
+    const parameters = [{name: 'group', value: '$ARGOCD_APP_NAME-${ARGOCD_APP_NAMESPACE}'}];
+    const routes = JSON.stringify(binding('routes'));
+    const {run} = repositoryOf({
+      ...chartAt('site'),
+      'site/templates/routes.yaml': `{{ if .Capabilities.APIVersions.Has "example.com/v1" }}\n${routes}\n{{ end }}`,
+      'apps/shop.yaml': application('shop', {path: 'site', helm: {apiVersions: ['example.com/v1'], parameters}}),
+    });
+    expect(subjectsIn(await run(`${WHO} TOP`))).toEqual(['Group/routes', 'Group/shop-web']);
   });
 
   test('one root that feeds two clusters is two contexts', async ({expect}) => {

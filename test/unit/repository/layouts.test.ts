@@ -127,7 +127,7 @@ describe.concurrent('what is deployed', {timeout: 120_000}, () => {
     [
       'a binding that is made with lookup',
       template(`{{ range (lookup "v1" "Namespace" "" "").items }}\n${JSON.stringify(binding('devs'))}\n{{ end }}`),
-      /calls lookup/,
+      /uses lookup/,
     ],
     [
       'Jsonnet in a subfolder',

@@ -1,8 +1,22 @@
 import {describe, test} from 'vitest';
 import {gatehouse, type Json} from '../../support/cli.ts';
-import {admins, binding, gapsIn, object, RBAC, remoteRelease, repositoryOf} from './repository.ts';
+import {
+  admins,
+  application,
+  binding,
+  chartAt,
+  type Files,
+  fluxKustomization,
+  gapsIn,
+  object,
+  RBAC,
+  remoteRelease,
+  repositoryOf,
+} from './repository.ts';
 
 const DIFF = 'diff --base main TOP';
+const REMOTE = 'http://127.0.0.1:1/base.yaml';
+
 const ROOTS = {
   'dev/kustomization.yaml': {resources: ['all.yaml']},
   'dev/all.yaml': [binding('devs'), remoteRelease('site')],
@@ -32,6 +46,111 @@ describe.concurrent('diff --base', {timeout: 120_000}, () => {
     expect([result.code, result.json.items, gapsIn(result).length]).toEqual([3, [], 2]);
     const {code, stderr} = await run('diff --base no-such-branch TOP');
     expect([code, stderr]).toEqual([2, expect.stringContaining('fetch it if this clone is shallow')]);
+  });
+});
+
+describe.concurrent('a pull request that may grant access is never "no change"', {timeout: 120_000}, () => {
+  const applicationSet = (spec: object) => object('argoproj.io/v1alpha1', 'ApplicationSet', {name: 'teams'}, {spec});
+  const withValues = applicationSet({
+    template: {spec: {source: {helm: {valueFiles: ['../envs/{{env}}/values.yaml']}}}},
+  });
+  const role = (verbs: string[]) =>
+    object(RBAC, 'ClusterRole', {name: 'reader'}, {rules: [{apiGroups: [''], resources: ['pods'], verbs}]});
+  const flux = (postBuild?: object) => fluxKustomization('apps', {path: 'apps', postBuild});
+  const generate = {...admins('all'), roleRef: undefined, subjects: undefined, data: admins('all')};
+  const newGroup = {group: 'new'};
+
+  test.for<[string, Files, Files, RegExp]>([
+    ['values that an ApplicationSet names', {'set.yaml': withValues}, {'envs/prod/values.yaml': newGroup}, /^envs/],
+    [
+      "a generator's input",
+      {'set.yaml': applicationSet({generators: [{git: {files: [{path: 'teams/*.json'}]}}]})},
+      {'teams/b.json': '{"role": "admin"}', 'renovate.json': '{}', '.github/ci.yaml': {on: 'push'}},
+      /^teams\/b\.json [^;]*; review it by hand$/,
+    ],
+    [
+      'values that a helmfile names',
+      {...chartAt('chart'), 'helmfile.yaml': {releases: [{values: ['env/prod.yaml']}]}},
+      {'env/prod.yaml': newGroup},
+      /^env\/prod\.yaml/,
+    ],
+    ["a chart's other values", chartAt('.'), {'values-prod.yaml': newGroup}, /^values-prod\.yaml/],
+    [
+      'a JSON patch in an overlay that nothing deploys',
+      {'app.yaml': application('dev', {path: 'dev'}), 'dev/all.yaml': binding('dev'), 'prod/kustomization.yaml': {}},
+      {'prod/patch.yaml': '[{"op": "replace", "path": "/roleRef/name", "value": "admin"}]'},
+      /^prod\/patch\.yaml/,
+    ],
+    [
+      "a folder beside the top kustomization's ApplicationSet",
+      {'kustomization.yaml': {resources: ['set.yaml']}, 'set.yaml': withValues},
+      {'prod/all.yaml': admins('new')},
+      /^prod\/all\.yaml/,
+    ],
+    [
+      'a second copy of a role',
+      {'clusters/a/apps.yaml': flux(), 'apps/z.yaml': role(['get'])},
+      {'apps/a.yaml': role(['*'])},
+      /^ClusterRole\/reader differs between/,
+    ],
+    [
+      'a policy that makes bindings',
+      {'all.yaml': binding('devs')},
+      {'policy.yaml': object('kyverno.io/v1', 'ClusterPolicy', {name: 'p'}, {spec: {rules: [{generate}]}})},
+      /holds a role or a binding/,
+    ],
+    [
+      'a binding that only an upgrade makes',
+      chartAt('.'),
+      {'templates/more.yaml': `{{ if .Release.IsUpgrade }}\n${JSON.stringify(admins('new'))}\n{{ end }}`},
+      /uses \.Release\.IsUpgrade/,
+    ],
+    [
+      'a variable for a remote base',
+      {'clusters/a/apps.yaml': flux({substitute: {A: 'a'}}), 'apps/kustomization.yaml': {resources: [REMOTE]}},
+      {'clusters/a/apps.yaml': flux({substitute: {A: 'b'}})},
+      /is remote/,
+    ],
+    [
+      'the base of an overlay that a plugin renders',
+      {
+        'app.yaml': application('prod', {path: 'prod', plugin: {name: 'vault'}}),
+        'prod/kustomization.yaml': {resources: ['../base']},
+        'base/kustomization.yaml': {resources: ['all.yaml']},
+        'base/all.yaml': binding('devs'),
+      },
+      {'base/kustomization.yaml': {resources: ['all.yaml'], namespace: 'other'}},
+      /is rendered by a plugin/,
+    ],
+  ])('%s is a gap', async ([, files, changed, reason], {expect}) => {
+    const {run, write, top} = repositoryOf(files);
+    write(changed);
+    const result = await run(DIFF);
+    expect([result.code, gapsIn(result).join('\n').replaceAll(`${top}/`, '')]).toEqual([
+      3,
+      expect.stringMatching(reason),
+    ]);
+  });
+
+  test('a file that is given with --values is read from each side', async ({expect}) => {
+    const {run, write} = repositoryOf({...chartAt('.'), 'prod.yaml': {group: 'old'}});
+    write({'prod.yaml': newGroup});
+    const {json} = await run(`${DIFF} --values TOP/prod.yaml`);
+    expect(json.items.map(({change, object}: Json) => `${change} ${object.name}`)).toEqual(['gained new', 'lost old']);
+  });
+
+  test('a change that many roots share is one row of the comment', async ({expect}) => {
+    const overlays = ['a', 'b', 'c', 'd', 'e'].map(name => [`${name}/kustomization.yaml`, {resources: ['../base']}]);
+    const base = {'base/kustomization.yaml': {resources: ['all.yaml']}, 'base/all.yaml': binding('old')};
+    const {run, write} = repositoryOf({...base, ...Object.fromEntries(overlays)});
+    write({'base/all.yaml': [binding('old'), binding('new')]});
+    const {stdout} = await run(`${DIFF} -o markdown`);
+    expect(stdout).toMatch(/^### 1 change in access.*\| a, b, c and 2 more \| Group\/new \|/s);
+  });
+
+  test('a build that fails alike on both sides is no change', async ({expect}) => {
+    const {run} = repositoryOf({'kustomization.yaml': {secretGenerator: [{name: 'db', behavior: 'merge'}]}});
+    expect((await run(DIFF)).code).toBe(0);
   });
 });
 

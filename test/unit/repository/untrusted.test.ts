@@ -41,6 +41,12 @@ describe.concurrent('a repository is untrusted', () => {
     expect(gapsIn(result)).toContainEqual(expect.stringContaining(REMOTE));
   });
 
+  test("a build's error does not quote a Secret's values", async ({expect}) => {
+    const {run} = repositoryOf({'kustomization.yaml': {secretGenerator: [{name: 'db', literals: ['a=hunter2', 'b']}]}});
+    const {stdout, stderr} = await run(WHO);
+    expect([stdout.includes('literal sources'), (stdout + stderr).includes('hunter2')]).toEqual([true, false]);
+  });
+
   test("neither a chart's dependency nor its values schema is fetched", async ({expect}) => {
     const dependencies = [
       {name: 'wanted', version: '1.0.0', repository: REMOTE},
