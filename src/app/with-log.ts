@@ -7,6 +7,7 @@ import {emptyState, type Slice, type State, sliceOf} from '../core/state.ts';
 import {BUILT_IN_TYPES} from '../kube/baselines.ts';
 import type {Kind} from '../kube/kinds.ts';
 import type {LogFilter, LogSummary} from '../kube/logged.ts';
+import {noPast} from '../sources/audit-log/follow.ts';
 import type {LogOptions} from '../sources/audit-log/read.ts';
 import {fixedSession} from '../sources/files/offline.ts';
 import {perObject} from '../util/collections.ts';
@@ -21,8 +22,8 @@ const withoutLog = (kinds: readonly Kind[]): Kind[] => kinds.filter(kind => kind
 export function withLog(session: Session, given: LogOptions): Session {
   const listeners = new Set<() => void>();
   const narrowed = new LRUCache<string, LiveLog>({max: MOST_NARROWED, dispose: log => log.close()});
-  let options = given;
-  let whole = given.paths.length > 0 ? new LiveLog(given, onChange) : undefined;
+  let options: LogOptions = {past: noPast(), ...given};
+  let whole = given.paths.length > 0 ? new LiveLog(options, onChange) : undefined;
   let opening: LiveLog | undefined;
   let lastNarrowed: LiveLog | undefined;
   let isWatched = false;
@@ -106,7 +107,8 @@ export function withLog(session: Session, given: LogOptions): Session {
       return whole && auditLog;
     },
     // The UI has stdin, and no shell has expanded what was typed there.
-    attachLog: path => reopen({...options, paths: [path === '-' ? './-' : path.replace(/^~(?=\/)/, homedir())]}),
+    attachLog: path =>
+      reopen({...options, past: noPast(), paths: [path === '-' ? './-' : path.replace(/^~(?=\/)/, homedir())]}),
     async load(kinds, namespace) {
       await Promise.all([
         session.load(whole ? withoutLog(kinds) : kinds, namespace),

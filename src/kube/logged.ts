@@ -34,6 +34,8 @@ export type LoggedRequest = LoggedUser & {
   needsList?: true;
   /** Its user agent is Helm's. */
   byHelm?: true;
+  /** It is a write of `kubectl apply`, without --server-side. */
+  byApply?: true;
   /** The authorizer's reason, where a cloud allowed the request and RBAC did not. */
   cloudReason?: string;
   made?: Made;
@@ -69,6 +71,8 @@ export type Tally = Counts & {
   needsList?: true;
   /** Helm made some of these. */
   byHelm?: true;
+  /** `kubectl apply` made some of these, without --server-side. */
+  byApply?: true;
   /** The reason for one of the requests that a cloud allowed. */
   cloudReason?: string;
   /** Empty for a ServiceAccount, unless the filter narrows the log or names it. */
@@ -105,7 +109,7 @@ export type SecretRead = Period &
 export type Platform = 'EKS' | 'GKE' | 'AKS';
 
 /** Ways in which a file holds less than the log that it was taken from. */
-export type FileLoss = 'cut short' | 'rotated' | 'one page';
+export type FileLoss = 'cut short' | 'rotated' | 'one page' | 'other format';
 
 export type Overflow = 'kinds of request' | 'writes' | 'requests' | 'duplicates';
 
@@ -124,6 +128,8 @@ export type LogSummary = Named & {
   /** The verbs that anyone's events show, by `loggedAs`. They are the evidence of what the audit policy logs. */
   loggedVerbs: Map<string, Set<string>>;
   period?: Period;
+  /** The time of the earliest event that was read, in the period or not. */
+  start: number;
   events: number;
   skipped: number;
   /** Where the first line that could not be read is. */

@@ -133,6 +133,15 @@ export const FORMATS = {
     ),
   Loki: events => JSON.stringify({data: {result: [{values: events.map(each => ['1', JSON.stringify(each)])}]}}),
   Splunk: events => lines([...events.map(each => ({result: {_raw: JSON.stringify(each)}})), {lastrow: true}]),
+  'Splunk with extracted fields': events =>
+    lines(
+      events.map(each => {
+        const fields = {verb: each.verb, auditID: each.auditID, 'user.username': each.user.username};
+        return {
+          result: {...fields, requestReceivedTimestamp: each.requestReceivedTimestamp, _raw: JSON.stringify(each)},
+        };
+      }),
+    ),
   Elasticsearch: events => {
     const hits = events.map(each => ({_source: {event: {original: JSON.stringify(each)}, kubernetes: {audit: each}}}));
     return `${JSON.stringify({hits: {total: {value: hits.length}, hits}}).replaceAll('.k8s.io/', '_k8s_io/')}\n`;

@@ -20,7 +20,8 @@ export const logItem = ({period, events, skipped}: LogSummary) => ({
 
 const LOSSES: Record<FileLoss, string> = {
   'cut short': 'is cut short or damaged (copy or export it again)',
-  rotated: 'was rotated away while it was being read (ask again, of its folder)',
+  rotated: 'has lost events to a rotation (ask again, of its folder)',
+  'other format': 'is an archive or in another format that is not read (unpack it, or export it as JSON)',
   'one page': 'is one page of a search that has more results (export them all)',
 };
 

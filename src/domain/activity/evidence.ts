@@ -61,7 +61,16 @@ function isOftenDropped({verb, resource, subresource}: ResourceRequest): boolean
   return (resource === 'events' || resource === 'leases') && !verb.startsWith('delete');
 }
 
+/** Kubernetes' own components watch all the time, and use subresources, so only a policy keeps those out. */
+function dropsAllOfItsSort({hasComponents, loggedVerbs}: LogSummary, {verb, subresource}: ResourceRequest): boolean {
+  if (!hasComponents) return false;
+  const lacksVerb = verb === 'watch' && ![...loggedVerbs.values()].some(verbs => verbs.has(verb));
+  const lacksSubresources = subresource && ![...loggedVerbs.keys()].some(type => /^[^/]+\//.test(type));
+  return Boolean(lacksVerb || lacksSubresources);
+}
+
 function showsItsLike(log: LogSummary, atom: ResourceRequest): boolean {
+  if (dropsAllOfItsSort(log, atom)) return false;
   const isRead = READ_VERBS.includes(atom.verb);
   if (!isOftenDropped(atom)) {
     const verbs = verbsLoggedOn(log, {group: atom.group, resource: atom.resource});
@@ -101,9 +110,12 @@ function traitsOf(subject: Subject) {
   };
 }
 
+/** A stray line among many events is a gap, but is unlikely to hide a use. */
+const TOLERATED_DAMAGE = 0.001;
+
 /** Any number of events may be lost, so the use of any right may be among them. */
-export const whyPartIsMissing = ({losses}: LogSummary): string | undefined =>
-  losses.size > 0 ? 'part of the log is missing' : undefined;
+export const whyPartIsMissing = ({losses, skipped, events}: LogSummary): string | undefined =>
+  losses.size > 0 || skipped > events * TOLERATED_DAMAGE ? 'part of the log is missing' : undefined;
 
 export const WHY_CREATE = "GKE's log does not show whether a patch created its object, which takes create";
 
@@ -120,7 +132,7 @@ export function whyNotLogged(log: LogSummary, subject: Subject, atom: AccessRequ
   const {isAccount, isExplicitGroup, isQuietReader} = traitsOf(subject);
   const isRead = READ_VERBS.includes(atom.verb);
   if (!log.period) return 'the log has no event in that period';
-  if (log.losses.size > 0) return whyPartIsMissing(log);
+  if (whyPartIsMissing(log)) return whyPartIsMissing(log);
   if (log.overflowed.has('kinds of request')) return 'the log was not summed up whole';
   if (log.platforms.has('GKE') && isExplicitGroup) return 'GKE logs no groups';
   if (isAccount && log.hasComponents && !log.hasAccounts) return 'the log has no request by any ServiceAccount';

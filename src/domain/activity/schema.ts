@@ -21,7 +21,7 @@ export const doerItem = z.object({
   credentials: texts,
   verbs: texts,
   /** The indirect ways. It is empty for a direct request. */
-  through: z.array(z.enum(['collection', 'namespace', 'subresource', 'eviction', 'scale', 'account'])),
+  through: z.array(z.enum(['collection', 'namespace', 'subresource', 'eviction', 'scale', 'edit', 'account'])),
 });
 
 export const activityItem = z.object({

@@ -18,6 +18,7 @@ import {AUTHENTICATED, group, impliedGroups, MASTERS, principalKey} from '../rba
 import {unbinding} from '../rbac/unbind.ts';
 import {WRITE_VERBS, whyPartIsMissing, whyTooNew} from './evidence.ts';
 import {actorsOf, askedIn, identityOfActor, logOf, talliesOf} from './requests.ts';
+import {applyNeeds} from './tighten/apply.ts';
 import {grantingNeeds} from './tighten/granting.ts';
 import {helmNeeds} from './tighten/helm.ts';
 import {type Namespaces, namespacesOf, withLastingNames, withLastingNamespaces} from './tighten/next-run.ts';
@@ -140,7 +141,9 @@ function tighten(state: State<TightenKind>, subject: Subject): Tightened {
   const implied = [...written, ...held(signerNeeds(state, seen, own))];
   const namespaces = namespacesOf(state, tallies);
   const shown = withLastingNamespaces([...used, ...implied], namespaces, own);
-  const needed = [...shown, ...withLastingNamespaces(held(forHelm), namespaces, own)];
+  const applied = applyNeeds(tallies);
+  const forApply = [...withLastingNames(held(applied.written), 'used', tallies, own), ...held(applied.read)];
+  const needed = [...shown, ...withLastingNamespaces([...held(forHelm), ...forApply], namespaces, own)];
 
   const neededRules = scopedRulesFor(needed);
   const unjudged = unjudgedRights({state, log, subject, actors, own: replaced}, shown, params.unknown).filter(

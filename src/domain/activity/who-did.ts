@@ -23,6 +23,8 @@ export type WhoDid = {
 };
 
 const COLLECTION_VERBS: Record<string, string> = {list: 'get', watch: 'get', deletecollection: 'delete'};
+/** Either one can change any field. */
+const EDITS = ['update', 'patch'];
 
 /** A request for one of these subresources does to its object what the verbs in `comesTo` do. */
 type StandIn = {subresource: 'eviction' | 'scale'; verbs: string[]; comesTo: string[]};
@@ -87,7 +89,8 @@ function wayOf(asked: ResourceRequest, request: ResourceRequest, created = false
   const isSameVerb =
     asked.verb === '*' || asked.verb === request.verb || isSameStream || (created && asked.verb === 'create');
   const singleVerb = COLLECTION_VERBS[request.verb];
-  const comesToIt = singleVerb !== undefined && (isSameVerb || singleVerb === asked.verb);
+  const isLikeAList = asked.verb === 'list' && request.verb === 'watch';
+  const comesToIt = singleVerb !== undefined && (isSameVerb || singleVerb === asked.verb || isLikeAList);
   if ((asked.namespace ?? request.namespace) !== request.namespace)
     return comesToIt && !request.namespace ? 'collection' : undefined;
   const standIn = standInsFor(asked).find(
@@ -96,6 +99,8 @@ function wayOf(asked: ResourceRequest, request: ResourceRequest, created = false
   if (standIn && !(isAnyType && isSameVerb)) return standIn.subresource;
   if (isSameVerb && !isAnyType && request.subresource !== asked.subresource) return 'subresource';
   if (isSameVerb && !(singleVerb && asked.name)) return 'direct';
+  const areBothEdits = EDITS.includes(asked.verb) && EDITS.includes(request.verb);
+  if (areBothEdits && request.subresource === asked.subresource) return 'edit';
   return comesToIt ? 'collection' : undefined;
 }
 

@@ -12,7 +12,12 @@ export const ALREADY_READ = Symbol('already read');
 /** The records of a document are the elements of its outermost lists. */
 type Place = {origin: Origin; depth: number; inRecord: boolean};
 
-const isEvent = (value: Json): boolean => Boolean(value.verb && (value.auditID || value.stage || value.requestURI));
+/** A log service may put copies of an event's fields beside it, under names such as `user.username`. */
+const isFlattened = (value: Json): boolean =>
+  typeof value.user !== 'object' && Object.keys(value).some(key => /^(user|objectRef)[._]/.test(key));
+
+const isEvent = (value: Json): boolean =>
+  Boolean(value.verb && (value.auditID || value.stage || value.requestURI)) && !isFlattened(value);
 
 /** Text before and after it is a prefix such as a node's name, or further columns. */
 export const jsonIn = (line: string): unknown => JSON.parse(line.slice(line.indexOf('{'), line.lastIndexOf('}') + 1));

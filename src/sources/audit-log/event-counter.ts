@@ -49,6 +49,7 @@ export class EventCounter {
   /** Long requests that began before the period, and whose ends have not been read. */
   readonly #earlyStarts = new Map<string, LoggedRequest>();
   readonly #since: number;
+  readonly #until: number;
   readonly #short: RequestIds;
   readonly #long: RequestIds;
   #filesOverlap = false;
@@ -59,6 +60,7 @@ export class EventCounter {
   ) {
     this.#builder = new SummaryBuilder(filter);
     this.#since = filter.since ?? 0;
+    this.#until = filter.until ?? Number.POSITIVE_INFINITY;
     this.#short = new RequestIds(ids.short);
     this.#long = new RequestIds(ids.long);
   }
@@ -86,7 +88,7 @@ export class EventCounter {
   }
 
   #isInPeriod(time: number): boolean {
-    return time >= this.#since && time <= (this.filter.until ?? Number.POSITIVE_INFINITY);
+    return time >= this.#since && time <= this.#until;
   }
 
   #take(event: AuditEvent, time: number, {platform = platformOf(event), cluster}: Origin): void {
@@ -96,9 +98,12 @@ export class EventCounter {
     if (cluster) summary.clusters.add(cluster);
     const request = requestOf(event);
     const mayReachIntoPeriod = time < this.#since && isLong(request);
-    const seenAt = mayReachIntoPeriod ? stageTimeOf(event) : time;
+    // A long request may have begun days before the log did.
+    const writtenAt = isLong(request) ? stageTimeOf(event) : time;
+    const seenAt = mayReachIntoPeriod ? writtenAt : time;
+    if (writtenAt < summary.start) summary.start = writtenAt;
     if (this.#isInPeriod(seenAt) && event.gkeEntry !== 'end')
-      this.#builder.addCoverage(text(event.user?.username) ?? '', request, seenAt);
+      this.#builder.addCoverage(text(event.user?.username) ?? '', request, Math.min(writtenAt, this.#until));
     const logged = loggedRequest(event, request, time);
     if (!logged || !passes(logged, this.filter)) return;
     if (mayReachIntoPeriod) this.#takeEarly(logged, seenAt, event);

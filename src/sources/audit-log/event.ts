@@ -41,6 +41,10 @@ function decodedPath(uri: string): string {
   }
 }
 
+/** A whole bootstrap token is sometimes typed as a Secret's name. A Secret that was found elsewhere only looks so. */
+const mayNameAToken = ({objectRef, responseStatus}: AuditEvent): boolean =>
+  objectRef?.namespace === 'kube-system' || responseStatus?.code !== 200;
+
 export function requestOf(event: AuditEvent): AccessRequest {
   const {objectRef, responseObject} = event;
   const verb = text(event.verb) ?? '';
@@ -54,7 +58,7 @@ export function requestOf(event: AuditEvent): AccessRequest {
     group: text(objectRef.apiGroup) ?? '',
     resource,
     subresource: text(objectRef.subresource),
-    name: name && resource === 'secrets' ? maskTokens(name) : name,
+    name: name && resource === 'secrets' && mayNameAToken(event) ? maskTokens(name) : name,
     // The server fills an empty namespace from the body, even for a type that has none.
     namespace: creating && uri && !uri.includes('/namespaces/') ? undefined : text(objectRef.namespace),
   };
@@ -108,6 +112,7 @@ export function loggedRequest(event: AuditEvent, request: AccessRequest, time: n
     lateEnd: event.gkeEntry === 'end' || undefined,
     needsList: needsList(event) || undefined,
     byHelm: (typeof event.userAgent === 'string' && event.userAgent.startsWith('Helm/')) || undefined,
+    byApply: uriOf(event).includes('fieldManager=kubectl-client-side-apply') || undefined,
     cloudReason: cloudReasonOf(event),
     made: outcome === 'done' && request.path === undefined && isWrite(request) ? madeBy(event, request) : undefined,
   };

@@ -3,8 +3,19 @@ import {closeSync, fstatSync} from 'node:fs';
 import {setImmediate as nextTurn} from 'node:timers/promises';
 import type {LogSummary} from '../../kube/logged.ts';
 import {SNIFFED_BYTES} from './formats.ts';
-import {bytesAt, filesAt, isPlainLines, type LogFile, type LogPart, openListed, partsIn, STDIN} from './parts.ts';
-import {type LogOptions, type OpenLog, readAllParts} from './read.ts';
+import {
+  bytesAt,
+  filesAt,
+  findRenamed,
+  isPlainLines,
+  type LogFile,
+  type LogPart,
+  openListed,
+  partsIn,
+  partsOf,
+  STDIN,
+} from './parts.ts';
+import {type LogOptions, type LogPast, type OpenLog, readAllParts} from './read.ts';
 import {readPart, readRange} from './read-part.ts';
 
 /** Small enough that keys are answered between two of them. */
@@ -15,6 +26,10 @@ const HEAD_BYTES = 512;
 const SETTLING_TIME = 3000;
 /** A server may go on writing to a file for a moment after something else has renamed it. */
 const WAIT_AFTER_ROTATION = 60_000;
+/** Events are written when they end, so a log's first line need not have its earliest time. */
+const DISORDER = 60_000;
+
+export const noPast = (): LogPast => ({files: new Map(), start: Number.POSITIVE_INFINITY, hasRotated: false});
 
 /** How far a file has been read. Another `head` means that it has been emptied and written anew. */
 type Progress = {size: number; modified?: number; offset: number; head: Buffer};
@@ -44,14 +59,20 @@ export class LogFollower {
   readonly #progress = new Map<string | undefined, Progress>();
   readonly #openFiles = new Map<string | undefined, OpenFile>();
   #log: OpenLog | undefined;
+  readonly #past: LogPast;
 
-  constructor(private readonly options: LogOptions) {}
+  constructor(private readonly options: LogOptions) {
+    this.#past = options.past ?? noPast();
+  }
 
-  /** Reads all that is there now. */
+  /** Reads all that is there now, with the files that earlier readings saw being rotated away. */
   async start(): Promise<LogSummary> {
     const parts = partsIn(this.options.paths);
+    const rotated = [...this.#past.files.values()].filter(({id}) => !parts.some(part => part.id === id));
+    const earlierParts = rotated.flatMap(listed => findRenamed(listed) ?? []).flatMap(partsOf);
     for (const part of parts) this.#noteAsRead(part);
-    this.#log = await readAllParts(parts, this.options);
+    this.#log = await readAllParts([...earlierParts, ...parts], this.options);
+    this.#checkStart(this.#log);
     return this.#log.summary();
   }
 
@@ -79,6 +100,15 @@ export class LogFollower {
     this.#openFiles.clear();
   }
 
+  /** An earlier reading may have seen events that are in no file any more. */
+  #checkStart({counter, summary}: OpenLog): void {
+    const {paths, filter} = this.options;
+    const {start} = summary();
+    if (this.#past.hasRotated && start > Math.max(this.#past.start, filter.since ?? 0) + DISORDER)
+      counter.sinkFor(paths.join(', ')).lost('rotated');
+    this.#past.start = Math.min(this.#past.start, start);
+  }
+
   #noteAsRead(part: LogPart): void {
     const fd = part.id === undefined || this.#progress.has(part.id) ? undefined : openListed(part);
     if (fd === undefined) return;
@@ -89,12 +119,14 @@ export class LogFollower {
 
   #keepOpenIfNamed(listed: LogFile): void {
     if (!this.options.paths.includes(listed.file)) return;
+    this.#past.files.set(listed.id, listed);
     const fd = this.#openFiles.get(listed.id)?.fd ?? openListed(listed);
     if (fd !== undefined) this.#openFiles.set(listed.id, {listed, fd, lastListed: Date.now()});
   }
 
   #forgetAllBut(files: readonly LogFile[]): void {
     const listed = new Set(files.map(({id}) => id));
+    if ([...this.#progress.keys()].some(id => !listed.has(id))) this.#past.hasRotated = true;
     for (const [id, {fd, lastListed}] of this.#openFiles) {
       if (Date.now() - lastListed < WAIT_AFTER_ROTATION) continue;
       closeSync(fd);
@@ -108,6 +140,7 @@ export class LogFollower {
     const {size, mtimeMs} = fstatSync(fd);
     const before = this.#progress.get(listed.id);
     const hasOnlyGrown = before && size >= before.size && before.head.equals(bytesAt(fd, 0, before.head.length));
+    if (before && !hasOnlyGrown) this.#past.hasRotated = true;
     if (!this.#log || (hasOnlyGrown && size === before.size)) return false;
     const reading = {sink: this.#log.counter.sinkFor(listed.file), onBytes() {}};
     const now = progressAt(fd, {size, modified: mtimeMs});

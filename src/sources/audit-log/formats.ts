@@ -27,14 +27,22 @@ export function formatOf(start: Buffer): Format {
   return text.startsWith('{"kind":"Event",') || isJsonObject(first) || isJsonObject(second) ? 'lines' : 'documents';
 }
 
-const LOOKS: [RegExp, string][] = [
-  [/^\s*$/, 'it is empty'],
+type Look = [start: RegExp, why: string];
+
+const OTHER_FORMATS: Look[] = [
   [/\}\r\{/, 'its lines end in a bare CR; save it with LF'],
   [/ AUDIT: id=/, 'it is in the legacy text format; set --audit-log-format=json'],
   [/^(PK|BZh|.7zXZ|\(\ufffd\/\ufffd)|\0ustar/, 'it seems to be an archive; unpack it first, or use gzip'],
   [/^PAR1/, 'it seems to be Parquet; export it as JSON'],
-  [/^\s*<[!?\w]/, 'it seems to be HTML or XML; export it as JSON'],
   [/""auditID""|^[^\n{]*[,;\t]"?(auditID|AuditId)\b/, 'it seems to be CSV; export it as JSON'],
+];
+
+export const isInOtherFormat = (start: string): boolean => OTHER_FORMATS.some(([look]) => look.test(start));
+
+const LOOKS: Look[] = [
+  [/^\s*$/, 'it is empty'],
+  ...OTHER_FORMATS,
+  [/^\s*<[!?\w]/, 'it seems to be HTML or XML; export it as JSON'],
   [/"?kind"?\s*:\s*"?Policy\b/, 'it seems to be the audit policy, and not the log that --audit-log-path names'],
   [
     /auditID|AuditId|audit\.k8s\.io/,

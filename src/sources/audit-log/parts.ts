@@ -40,16 +40,21 @@ function openIfSame(path: string, id: string | undefined): number | undefined {
   return undefined;
 }
 
-/** Opens the file that was listed, under the name that it has now. Undefined if it is no longer in its folder. */
-export function openListed({file, id}: LogFile): number | undefined {
-  const fd = openIfSame(file, id);
-  if (fd !== undefined) return fd;
+/** The file under the name that it has now, if it is still in its folder. */
+export function findRenamed({file, id}: LogFile): LogFile | undefined {
   const siblings = readdirSync(dirname(file)).map(name => join(dirname(file), name));
   const renamed = siblings.find(path => {
     const stats = statSync(path, {throwIfNoEntry: false});
     return stats && fileIdOf(stats) === id;
   });
-  return renamed === undefined ? undefined : openIfSame(renamed, id);
+  return renamed === undefined ? undefined : filesAt(renamed)[0];
+}
+
+/** Opens the file that was listed, even if it has been renamed since. */
+export function openListed(listed: LogFile): number | undefined {
+  const fd = openIfSame(listed.file, listed.id);
+  const renamed = fd === undefined ? findRenamed(listed) : undefined;
+  return renamed ? openIfSame(renamed.file, listed.id) : fd;
 }
 
 export function bytesAt(fd: number, position: number, length: number): Buffer {
@@ -61,7 +66,7 @@ export function bytesAt(fd: number, position: number, length: number): Buffer {
 export const isPlainLines = (start: Buffer): boolean =>
   !isGzip(start) && !utf16Of(start) && formatOf(start) === 'lines';
 
-function partsOf(listed: LogFile): LogPart[] {
+export function partsOf(listed: LogFile): LogPart[] {
   const fd = listed.id === undefined ? undefined : openListed(listed);
   if (fd === undefined) return [listed];
   const start = bytesAt(fd, 0, SNIFFED_BYTES);

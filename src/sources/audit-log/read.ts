@@ -3,8 +3,8 @@ import type {LogFilter, LogSummary} from '../../kube/logged.ts';
 import {Failure} from '../../util/failure.ts';
 import {EventCounter, type IdBuffers} from './event-counter.ts';
 import {isNarrow} from './filter.ts';
-import {whyNoEvents} from './formats.ts';
-import {type LogPart, STDIN, sizeOf} from './parts.ts';
+import {isInOtherFormat, whyNoEvents} from './formats.ts';
+import {type LogFile, type LogPart, STDIN, sizeOf} from './parts.ts';
 import type {ChunkSource} from './read-part.ts';
 import {requestIdsBuffer} from './request-ids.ts';
 import {type EventlessFile, inThread, readParts, sharedCounter, type ThreadJob} from './threads.ts';
@@ -19,7 +19,12 @@ export type LogOptions = {
   /** `total` is 0 for a pipe. */
   onProgress?(read: number, total: number): void;
   signal?: AbortSignal;
+  /** Shared by all the readings of one log. */
+  past?: LogPast;
 };
+
+/** What earlier readings have seen: the files that had one of the log's paths, by id, and the earliest event's time. */
+export type LogPast = {files: Map<string | undefined, LogFile>; start: number; hasRotated: boolean};
 
 /** A log that has been read, whose `counter` can take further events. */
 export type OpenLog = {counter: EventCounter; summary(): LogSummary};
@@ -93,6 +98,7 @@ export async function readAllParts(parts: LogPart[], options: LogOptions): Promi
       counter.merge(result.count);
       eventless.push(...result.eventless);
     }
+    for (const {file, start} of eventless) if (isInOtherFormat(start)) counter.sinkFor(file).lost('other format');
     // A log that is followed may have just been rotated, and still be empty.
     if (total > 0 || !inBackground) refuseIfNoLog(counter.summary(), eventless, parts, paths);
   } finally {

@@ -25,6 +25,7 @@ const emptySummary = (): LogSummary => ({
   secretReads: [],
   requests: [],
   loggedVerbs: new Map(),
+  start: Number.POSITIVE_INFINITY,
   events: 0,
   skipped: 0,
   platforms: new Set(),
@@ -94,6 +95,7 @@ export class SummaryBuilder {
     for (const logged of other.requests) this.#list(logged);
     for (const [type, verbs] of other.loggedVerbs) for (const verb of verbs) this.#addLoggedVerb(type, verb);
     if (other.period) summary.period = widened(summary.period, other.period);
+    summary.start = Math.min(summary.start, other.start);
     summary.events += other.events;
     summary.skipped += other.skipped;
     summary.firstSkipped ??= other.firstSkipped;

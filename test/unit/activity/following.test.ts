@@ -5,7 +5,7 @@ import {expect, onTestFinished, test} from 'vitest';
 import {withLog, withoutCluster} from '../../../src/app/with-log.ts';
 import {summed} from '../../../src/domain/activity/counts.ts';
 import {actorsIn, talliesOf} from '../../../src/domain/activity/requests.ts';
-import {did, folderWith, lines} from '../../support/audit-log.ts';
+import {at, did, folderWith, lines} from '../../support/audit-log.ts';
 
 const line = () => lines([did('ann', 'get secrets shop/db')]);
 
@@ -75,4 +75,18 @@ test('a log that has gone is stale until it is back', async () => {
   expect((await session.reload(['log'])).log.coverage).toMatchObject({is: 'stale', why: 'no such file or folder'});
   writeFileSync(file, line());
   expect(await requests()).toBe(2);
+});
+
+test.for([
+  ['renaming', 2, 'loaded'],
+  ['renaming and compressing', 1, 'partial'],
+])('after a rotation by %s, a new reading has %i requests and is %s', async ([rotation, count, coverage]) => {
+  const {session, file} = await opened('file');
+  ROTATIONS[rotation](file);
+  writeFileSync(file, lines([did('ann', 'get secrets shop/db', at(Date.parse('2026-05-04T12:00:00Z')))]));
+  await session.reload(['log']);
+  const reading = session.log.about({name: 'ann'});
+  onTestFinished(() => reading.close());
+  const state = await reading.load(['log']);
+  expect([summed(talliesOf(actorsIn(state))).count, state.log.coverage.is]).toEqual([count, coverage]);
 });

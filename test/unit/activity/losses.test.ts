@@ -110,3 +110,9 @@ test("the cluster's replies are taken while a log is read, so that their request
   order.push('the end of the log');
   expect(order).toEqual(['a reply', 'the end of the log']);
 });
+
+test('a file of the folder that is in another format is named for what it is', async () => {
+  const folder = folderWith({'audit.log': lines(EVENTS), 'audit.log.1.xz': Buffer.from('\xfd7zXZ\0\n\0\n', 'latin1')});
+  const {code, json} = await gatehouse(`who-did get secrets -o json --log ${folder}`);
+  expect([code, json.incomplete[0].reason]).toEqual([3, expect.stringContaining('audit.log.1.xz is an archive')]);
+});

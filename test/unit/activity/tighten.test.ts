@@ -221,6 +221,30 @@ const CASES = {
     kept: ['create configmaps shop/'],
     lost: ['create configmaps blog/'],
   },
+  'its one namespace, which someone deletes between two runs': {
+    events: [...runIn('shop'), ...runIn('shop')],
+    kept: ['create configmaps blog/'],
+  },
+  'names that were generated for someone else': {
+    events: [job('get secrets shop/creds-bwrtp'), job('get secrets shop/creds-mxvhc')],
+    kept: ['get secrets shop/creds-zzzzz'],
+  },
+  'a name that only looks generated, or like a token': {
+    events: [job('get secrets shop/web-https'), job('get secrets shop/harbor.registrypassword')],
+    kept: ['get secrets shop/harbor.registrypassword'],
+    lost: ['get secrets shop/other'],
+  },
+  'kubectl apply patches what it has made or found unchanged': {
+    events: [
+      job('create configmaps shop/web', {
+        requestURI: '/api/v1/namespaces/shop/configmaps?fieldManager=kubectl-client-side-apply',
+      }),
+      job('get services shop/web'),
+      job('get pods shop/web'),
+    ],
+    kept: ['patch configmaps shop/web', 'patch services shop/web'],
+    lost: ['patch configmaps shop/other', 'patch services shop/other', 'patch pods shop/web'],
+  },
   'a streaming list falls back to list': {
     events: [job('watch pods shop/', {requestURI: '/api/v1/namespaces/shop/pods?sendInitialEvents=true'})],
     kept: ['watch pods shop/', 'list pods shop/'],

@@ -13,6 +13,7 @@ const POLICIES = 'validatingadmissionpolicies.admissionregistration.k8s.io';
 const POLICY_BINDINGS = 'mutatingadmissionpolicybindings.admissionregistration.k8s.io';
 const mine = (phrase, fields?) => did('ann', phrase, fields);
 const theirs = (phrase, fields?) => did('bob', phrase, fields);
+const scheduler = phrase => did('system:kube-scheduler', phrase);
 const PODS_ARE_LOGGED = theirs('list pods');
 
 async function statesOf(objects, events, filter = {}) {
@@ -29,6 +30,11 @@ test.for([
   ['a write of a type that is logged', may('delete', 'pods'), [], 'unused'],
   ['a type that nobody asked for', may('get', 'configmaps'), [], 'cannot-tell'],
   ['a type of which only writes are logged', may('get', 'secrets'), [theirs('create secrets shop/a')], 'cannot-tell'],
+  ['a watch, if not even a component watches', may('watch', 'pods'), [scheduler('list pods')], 'cannot-tell'],
+  ['a watch, if one does', may('watch', 'pods'), [scheduler('watch nodes')], 'unused'],
+  ['a subresource, if none is logged', may('create', 'pods/exec'), [scheduler('list pods')], 'cannot-tell'],
+  ['a subresource, if one is', may('create', 'pods/exec'), [scheduler('create pods/binding shop/a')], 'unused'],
+  ['a log with many lines that cannot be read', may('get', 'pods'), [{other: 1}], 'cannot-tell'],
   ['events, if nobody wrote one', may('create', 'events'), [theirs('list events')], 'cannot-tell'],
   ['events, if somebody did', may('create,patch', 'events'), [theirs('create events shop/a')], 'unused'],
   ['events on AKS', may('create', 'events'), [did('aksService', 'create events default/a')], 'cannot-tell'],
@@ -147,4 +153,10 @@ test.for([
 test('nothing is unused by one page of a search', async () => {
   const page = {events: [{message: JSON.stringify(PODS_ARE_LOGGED)}], nextToken: 'more'};
   expect(await statesOf(grant('given', 'User/ann', may('get', 'pods')), [page])).toEqual(['cannot-tell']);
+});
+
+test('a long request that began before the log does not make the log longer', async () => {
+  const longAgo = {...at(Date.parse('2026-04-20T10:00:00Z')), responseStatus: {code: 101}};
+  const [log] = (await logSlice([PODS_ARE_LOGGED, theirs('get pods/portforward shop/web', longAgo)])).items.values();
+  expect(log.period.last - log.period.first).toBe(0);
 });

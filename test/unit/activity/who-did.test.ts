@@ -213,3 +213,12 @@ test('the title of the indirect table does not say that a refused request did it
   const {stdout} = await ask('who-did get secrets -n shop', did('ann', 'list secrets shop/', REFUSED));
   expect(stdout).toContain('Only tried it indirectly');
 });
+
+test.for([
+  ['list secrets -n shop', 'watch secrets shop/', 'collection'],
+  ['update configmaps/web -n shop', 'patch configmaps shop/web', 'edit'],
+  ['patch configmaps', 'update configmaps shop/web', 'edit'],
+])('who-did %s also shows a %s', async ([question, request, way]) => {
+  const {json} = await ask(`who-did ${question} -o json`, did('ann', request));
+  expect([json.items, json.indirect]).toMatchObject([[], [{user: 'ann', through: [way]}]]);
+});

@@ -235,6 +235,14 @@ describe.concurrent('audit --rules', {timeout: 120_000}, () => {
     expect((await audit('key', {onyl: []})).code).toBe(2);
     expect((await audit('kind', {only: ['sre']})).code).toBe(2);
   });
+
+  test.for([
+    ['namespaces', 'get secrets -n prod -n dev', 'takes one namespace'],
+    ['subresource', 'create pods --subresource exce', 'did you mean exec?'],
+  ])('a question with a slip in its %s is bad usage', async ([name, question, message], {expect}) => {
+    const {code, stderr} = await audit(name, {'who-can': question, only: []});
+    expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+  });
 });
 
 test("an account with only a product's name is not excused as cluster-admin", async ({expect}) => {

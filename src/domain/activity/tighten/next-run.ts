@@ -45,11 +45,20 @@ const NUMBER = /\d$|(^|[-._])v?\d+[-._]/;
 
 const isNumbered = (name: string): boolean => NUMBER.test(name) || RUN_ID.test(name);
 
+/** What the server adds to a `generateName`. A word such as `https` has that form too. */
+const GENERATED_SUFFIX = /-[bcdfghjklmnpqrstvwxz2456789]{5}$/;
+
+function areGenerated(names: readonly string[]): boolean {
+  const suffixed = names.filter(name => GENERATED_SUFFIX.test(name));
+  return suffixed.some(name => /\d[^-]*$/.test(name)) || inSeries(suffixed, withoutSuffix).length > 0;
+}
+
 function namesWillChange(names: readonly string[], created: readonly string[]): boolean {
   const own = names.filter(name => created.includes(name));
   return (
     created.includes('') ||
     names.some(isNumbered) ||
+    areGenerated(names) ||
     own.some(name => /\d/.test(name)) ||
     inSeries(own, withoutSuffix).length > 0 ||
     inSeries(names, withoutNumbers).length > 0
@@ -92,6 +101,15 @@ function usedInTurn(names: readonly string[], tallies: readonly Tally[]): string
   });
 }
 
+/** It made more namespaces than they have names, so someone has deleted one in between. */
+function madeAgain(tallies: readonly Tally[]): string[] {
+  const creations = tallies.filter(
+    ({request}) => request.path === undefined && request.resource === 'namespaces' && request.verb === 'create',
+  );
+  const names = unique(creations.flatMap(({names}) => [...names.keys()]));
+  return summed(creations).done > names.length ? names : [];
+}
+
 export function namespacesOf(state: State<'namespaces' | 'origins'>, tallies: readonly Tally[]): Namespaces {
   const used = unique(tallies.flatMap(({request, count}) => (count > 0 && request.namespace) || []));
   const created = createdNames(tallies).get(collectionOf({group: '', resource: 'namespaces'})) ?? [];
@@ -102,7 +120,8 @@ export function namespacesOf(state: State<'namespaces' | 'origins'>, tallies: re
       request.path === undefined && request.resource === 'namespaces' && request.verb === 'delete';
     return (deletesNamespace && done > 0 && request.namespace) || [];
   });
-  const isTemporary = (name: string): boolean => gone.includes(name) || deleted.includes(name);
+  const temporary = new Set([...gone, ...deleted, ...madeAgain(tallies)]);
+  const isTemporary = (name: string): boolean => temporary.has(name);
   const passingStems = new Set(inSeries(used, withoutSuffix).filter(isTemporary).map(withoutSuffix));
   const ofSeries = [...inSeries(created, withoutSuffix), ...usedInTurn(used, tallies)];
   const perRun = used.filter(name => {

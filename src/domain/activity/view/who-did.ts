@@ -17,6 +17,7 @@ const WAYS: Record<WayOfDoing, string> = {
   subresource: 'by a request for the subresource of that name',
   eviction: 'by an eviction',
   scale: 'by scaling',
+  edit: 'by a patch in place of an update, or the reverse',
   account: 'by impersonating a ServiceAccount',
 };
 
