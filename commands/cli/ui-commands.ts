@@ -3,9 +3,7 @@
 import {split} from 'shlex';
 import {SUBJECT_KEYS} from '../../components/panes/access-screens.ts';
 import type {KeyBinding, Ui, UiCommand} from '../../components/state/screen.ts';
-import {mapQuery} from '../../src/core/query.ts';
 import {maskCredentials} from '../../src/kube/credentials-in-text.ts';
-import {inScope, type Listing} from '../../src/text/listing.ts';
 import {Failure} from '../../src/util/failure.ts';
 import type {CommandDefinition} from './command.ts';
 import {FILE_FLAG, GLOBAL_FLAGS, LOG_FLAGS, WRITE_FLAGS} from './flags.ts';
@@ -28,20 +26,10 @@ function lineFor(ui: Ui, command: CommandDefinition, text: string): CommandLine 
   return {args, flags: {...flags, namespace: flags.namespace ?? (inheritsScope ? ui.namespace : undefined)}};
 }
 
-function narrowed(listing: Listing<unknown>, namespace: string | undefined): Listing<unknown> {
-  if (!namespace) return listing;
-  return {
-    ...listing,
-    ...mapQuery(listing, value => ({...value, rows: inScope(listing.format, value.rows, namespace)})),
-  };
-}
-
 const lookingUp = <T>(ui: Ui, task: T | Promise<T>): Promise<T | undefined> =>
   ui.wait('Looking it up', Promise.resolve(task));
 
-async function runInUi(ui: Ui, command: CommandDefinition, text: string): Promise<unknown> {
-  const line = lineFor(ui, command, text);
-  command.check?.(line);
+async function openOrWrite(ui: Ui, command: CommandDefinition, line: CommandLine, text: string): Promise<unknown> {
   if (command.open) return command.open(ui, line);
   const question = {...line, session: ui.session};
   if (command.plan) {
@@ -52,7 +40,16 @@ async function runInUi(ui: Ui, command: CommandDefinition, text: string): Promis
   const listing = found instanceof Promise ? await lookingUp(ui, found) : found;
   const keys = command.keys?.(line) ?? (SUBJECT_KEYS as KeyBinding[]);
   const title = `${command.name} ${maskCredentials(text)}`.trim();
-  return listing && ui.open({title, listing: narrowed(listing, line.flags.namespace), keys});
+  return listing && ui.open({title, listing, keys});
+}
+
+async function runInUi(ui: Ui, command: CommandDefinition, text: string): Promise<void> {
+  const line = lineFor(ui, command, text);
+  command.check?.(line);
+  const before = ui.frame.screen;
+  await openOrWrite(ui, command, line, text);
+  const {namespace, 'all-namespaces': isEverywhere} = line.flags;
+  if (ui.frame.screen !== before && (namespace || isEverywhere)) ui.go({to: 'change', frame: {scope: {namespace}}});
 }
 
 function exampleOf({name, args, examples: [example = '']}: CommandDefinition): string | undefined {
@@ -63,14 +60,14 @@ function exampleOf({name, args, examples: [example = '']}: CommandDefinition): s
     .trim();
 }
 
-export const UI_COMMANDS: UiCommand[] = COMMANDS.filter(({listing, plan, open}) => listing ?? plan ?? open).map(
-  command => ({
-    name: command.name,
-    example: exampleOf(command),
-    takesPastedText: command.takesPastedText,
-    needsLog: command.needsLog,
-    writes: command.flags?.yes !== undefined,
-    complete: command.complete,
-    run: (ui, text) => runInUi(ui, command, text),
-  }),
-);
+export const UI_COMMANDS: UiCommand[] = COMMANDS.filter(({name}) => name).map(command => ({
+  name: command.name,
+  example: exampleOf(command),
+  takesPastedText: command.takesPastedText,
+  needsLog: command.needsLog,
+  isShellOnly: !(command.listing ?? command.plan ?? command.open),
+  // Where the arguments may be left out of a command that has no plan of its own, it then only lists.
+  writes: command.flags?.yes !== undefined && !(command.open && command.args?.startsWith('[')),
+  complete: command.complete,
+  run: (ui, text) => runInUi(ui, command, text),
+}));

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import {applyByIds, showChanges} from '../../components/panes/fixes.ts';
 import {planFixes, searchForFixes} from '../../src/app/fix.ts';
 import {number, output} from '../../src/core/schema.ts';
-import {answer, type Session} from '../../src/core/session.ts';
+import {answer, type Session, whyNoWrites} from '../../src/core/session.ts';
 import type {AuditOptions} from '../../src/domain/audit/listing.ts';
 import {scopeFlagsFor} from '../../src/domain/fix/plans.ts';
 import {otherFixes, proposalItem} from '../../src/domain/fix/schema.ts';
@@ -78,6 +78,9 @@ export default command({
   },
   open(ui, {args, flags: {all, kubelets, include, namespace = ui.namespace}}) {
     const options = {all, kubelets, namespace, accepted: ui.host.accepted};
-    return args.length === 0 ? showChanges(ui, options) : applyByIds(ui, args, options, include);
+    if (args.length === 0) return showChanges(ui, options);
+    const refusal = whyNoWrites(ui.session);
+    if (refusal) throw new Failure(refusal);
+    return applyByIds(ui, args, options, include);
   },
 });

@@ -1,11 +1,11 @@
-import {graphOfEnd} from '../../components/panes/bindings.ts';
+import {focusedGraph} from '../../components/panes/bindings.ts';
 import {completeSubject} from '../../components/panes/completions.ts';
 import {incompleteOf, mapQuery} from '../../src/core/query.ts';
 import {output} from '../../src/core/schema.ts';
 import type {Session} from '../../src/core/session.ts';
 import {answer} from '../../src/core/session.ts';
 import {withCloud} from '../../src/domain/cloud/queries.ts';
-import {bySubject, graphEdges, graphItems} from '../../src/domain/rbac/graph.ts';
+import {bySubject, type Focus, graphEdges, graphItems} from '../../src/domain/rbac/graph.ts';
 import {graphSchema} from '../../src/domain/rbac/schema.ts';
 import {subjectTree} from '../../src/domain/rbac/view/graph.ts';
 import {dot, mermaid} from '../../src/reports/graph.ts';
@@ -25,6 +25,15 @@ const DRAWINGS = new Map<string | undefined, typeof dot>([
   ['mermaid', mermaid],
 ]);
 
+type GraphLine = {args: string[]; flags: {role?: string; namespace?: string; all?: boolean}};
+
+const focusIn = async (session: Session, {args: [typed], flags}: GraphLine): Promise<Focus> => ({
+  subject: typed === undefined ? undefined : await subjectIn(session, typed),
+  role: flags.role,
+  namespace: flags.namespace,
+  defaults: flags.all,
+});
+
 export default command({
   name: 'graph',
   args: '[SUBJECT]',
@@ -34,18 +43,10 @@ export default command({
   examples: ['graph -n payments', 'graph --role cluster-admin -o dot'],
   schema: output(graphSchema),
   async run(invocation) {
-    const {
-      args: [typed],
-      flags: {role, namespace, all, output},
-    } = invocation;
+    const {output} = invocation.flags;
     const drawing = DRAWINGS.get(output);
     const ask = async (session: Session) => {
-      const focus = {
-        subject: typed === undefined ? undefined : await subjectIn(session, typed),
-        role,
-        namespace,
-        defaults: all,
-      };
+      const focus = await focusIn(session, invocation);
       const withState = mapQuery(graphEdges(focus), (found, _, state) => ({...found, state}));
       const {value, gaps} = await answer(session, withCloud(withState));
       const {edges, folded} = value;
@@ -72,11 +73,9 @@ export default command({
     };
     return respond(invocation, ask, drawing && (replies => replies.map(({value}) => value?.drawn ?? '').join('')));
   },
-  async open(ui, {args: [typed], flags: {role}}) {
-    if (role) return ui.open(graphOfEnd({kind: 'ClusterRole', name: role}));
-    if (typed === undefined) return ui.go({to: 'pane', pane: 'bindings'});
-    const subject = await ui.wait('Looking it up', subjectIn(ui.session, typed));
-    return subject && ui.open(graphOfEnd(subject));
+  async open(ui, line) {
+    const focus = await ui.wait('Looking it up', focusIn(ui.session, line));
+    return focus && ui.open(focusedGraph(focus));
   },
   complete: completeSubject,
 });

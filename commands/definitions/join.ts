@@ -1,8 +1,9 @@
+import {showJoin} from '../../components/panes/join.ts';
 import {type JoinRequest, joinArgs, settleJoin} from '../../src/app/join.ts';
 import {output} from '../../src/core/schema.ts';
 import {whyNoCheck} from '../../src/domain/join/check.ts';
 import {joinStep} from '../../src/domain/join/schema.ts';
-import {joinLines, joinListing} from '../../src/domain/join/view.ts';
+import {joinLines} from '../../src/domain/join/view.ts';
 import {tokenIdIn} from '../../src/domain/tokens/revoke.ts';
 import type {Line} from '../../src/text/line.ts';
 import {command} from '../cli/command.ts';
@@ -32,7 +33,10 @@ export default command({
   schema: output(joinStep),
   // A mistyped token is refused before any request.
   check: ({flags: {token}}) => void (token !== undefined && tokenIdIn(token)),
-  listing: async ({flags, session}) => joinListing(await joinArgs(session, requestIn(flags))),
+  async open(ui, {flags}) {
+    const args = await ui.wait('Looking it up', joinArgs(ui.session, requestIn(flags)));
+    return args && showJoin(ui, args);
+  },
   run: invocation =>
     respond(invocation, async session => {
       const {flags} = invocation;

@@ -4,7 +4,7 @@ import {PANE_IDS} from '../../src/app/pane-ids.ts';
 import {whyNoWrites} from '../../src/core/session.ts';
 import {diffListing} from '../../src/domain/changes/view/diff.ts';
 import {section} from '../../src/text/blocks.ts';
-import {bold, dim, type Line} from '../../src/text/line.ts';
+import {bold, dim, type Line, marker} from '../../src/text/line.ts';
 import {unique} from '../../src/util/collections.ts';
 import {SUBJECT_KEYS} from '../panes/access-screens.ts';
 import {PERIOD_KEY} from '../panes/log.ts';
@@ -119,7 +119,7 @@ export const keyText = ({keys}: Pick<KeyBinding, 'keys'>): string =>
 
 function helpLines(ui: Ui): Line[] {
   const lines = (bindings: Pick<KeyBinding, 'keys' | 'label'>[]): Line[] =>
-    bindings.map(binding => [bold(`${keyText(binding)} `.padEnd(14)), binding.label]);
+    bindings.map(binding => [marker(bold(`${keyText(binding)} `.padEnd(14))), binding.label]);
   return [
     [dim('No key changes the cluster at once. You see a plan first, and y confirms it.')],
     ...section('This screen', lines(ownKeys(ui))),

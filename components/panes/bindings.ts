@@ -2,6 +2,7 @@ import {leaveBindingsPlan} from '../../src/domain/changes/leave-binding.ts';
 import {whatIfListing} from '../../src/domain/changes/view/what-if.ts';
 import {deleteBindingsPlan} from '../../src/domain/changes/what-if.ts';
 import {type BindingRow, type EndRow, isSubject} from '../../src/domain/rbac/browse.ts';
+import type {Focus} from '../../src/domain/rbac/graph.ts';
 import {bindingsListing, endsListing, rolesListing, subjectsListing} from '../../src/domain/rbac/view/browse.ts';
 import type {EdgeRow} from '../../src/domain/rbac/view/edges.ts';
 import {refText} from '../../src/kube/ref.ts';
@@ -91,6 +92,8 @@ const GRAPH_KEYS: KeyBinding<EdgeRow>[] = [
 ];
 
 export const graphOfEnd = (end: EndRow['end']): ListScreen<EdgeRow> => graphScreen(GRAPH_KEYS, end);
+
+export const focusedGraph = (focus: Focus): ListScreen<EdgeRow> => graphScreen(GRAPH_KEYS, undefined, focus);
 
 export const bindingScreens: Record<View, ListScreen> = {
   graph: graphScreen(GRAPH_KEYS),

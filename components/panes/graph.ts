@@ -7,8 +7,9 @@ import {isDirect} from '../../src/domain/escalation/paths.ts';
 import {pathChain, pathHeadline} from '../../src/domain/escalation/view/chain.ts';
 import {type EndRow, isSubject} from '../../src/domain/rbac/browse.ts';
 import {roleIsMissing, roleRefOf, scopePhrase} from '../../src/domain/rbac/grants.ts';
+import type {Focus} from '../../src/domain/rbac/graph.ts';
 import {principalKey, shortText} from '../../src/domain/rbac/subjects.ts';
-import {type EdgeRow, edgesListing} from '../../src/domain/rbac/view/edges.ts';
+import {type EdgeRow, edgesListing, focusedEdges} from '../../src/domain/rbac/view/edges.ts';
 import {roleTree} from '../../src/domain/rbac/view/graph.ts';
 import {keyOf, refText} from '../../src/kube/ref.ts';
 import {chainOf, GRAPH_LEGEND, graphInView, roleWords} from '../../src/reports/graph-lines.ts';
@@ -60,17 +61,17 @@ function detail(row: EdgeRow, ui: Ui): Line[] {
   ];
 }
 
-/** `keys` are the ones that every view of bindings has. */
-export function graphScreen(keys: KeyBinding<EdgeRow>[], end?: End): ListScreen<EdgeRow> {
+/** `keys` are the ones that every view of bindings has. It shows one `end`, a command's `focus`, or else everything. */
+export function graphScreen(keys: KeyBinding<EdgeRow>[], end?: End, focus?: Focus): ListScreen<EdgeRow> {
   /** The selection stays on the same edge, so that the other arrow leads on from there. */
   function focusOn(ui: Ui, next: End, row: EdgeRow): void {
     ui.go({to: end ? 'replace' : 'push', screen: graphScreen(keys, next)});
     ui.go({to: 'change', frame: {seeking: edges.format.id(row)}});
   }
-  const edges = edgesListing(end);
-  const legend = end ? GRAPH_LEGEND : [...GRAPH_LEGEND, dim("   v lists Kubernetes' own too")];
+  const edges = focus ? focusedEdges(focus) : edgesListing(end);
+  const legend = end || focus ? GRAPH_LEGEND : [...GRAPH_LEGEND, dim('   built-in grants are hidden')];
   return {
-    title: titleOf(end),
+    title: focus?.role ? `who holds ${focus.role}` : titleOf(end ?? focus?.subject),
     listing: listingWithCloud({
       ...edges,
       ...mapQuery(edges, ({rows}) => ({rows, notes: when(rows.length > 0, legend)})),

@@ -98,7 +98,9 @@ const PANES_BY_NAME = new Map<string, PaneId>([
 const commandsOf = (ui: Ui): UiCommand[] => [...ui.host.commands, ...UI_ONLY];
 const firstWordOf = (text: string): string => text.split(' ', 1)[0] ?? '';
 
-export const commandNames = (ui: Ui): string[] => unique(commandsOf(ui).map(({name}) => firstWordOf(name)));
+const runnableIn = (ui: Ui): UiCommand[] => commandsOf(ui).filter(({isShellOnly}) => !isShellOnly);
+
+export const commandNames = (ui: Ui): string[] => unique(runnableIn(ui).map(({name}) => firstWordOf(name)));
 
 function commandAt(ui: Ui, line: string): {command: UiCommand; rest: string} | undefined {
   const command = commandsOf(ui).find(({name}) => `${line} `.startsWith(`${name} `));
@@ -109,7 +111,8 @@ function commandAt(ui: Ui, line: string): {command: UiCommand; rest: string} | u
 }
 
 function runCommand(ui: Ui, command: UiCommand, rest: string): unknown {
-  const {name, example, needsLog, writes} = command;
+  const {name, example, needsLog, isShellOnly, writes} = command;
+  if (isShellOnly) throw new Failure(`the command ${name} works only in the shell; here, ? lists the keys`);
   if (needsLog && !ui.session.log) throw new Failure(`${name} needs an audit log; attach one with :log PATH`);
   const refusal = writes && whyNoWrites(ui.session);
   if (refusal) throw new Failure(refusal);
@@ -129,7 +132,8 @@ function runCommand(ui: Ui, command: UiCommand, rest: string): unknown {
 export function runNamed(ui: Ui, typed: string): unknown {
   const word = firstWordOf(typed);
   const names = [...PANES_BY_NAME.keys(), ...commandNames(ui)];
-  const name = names.includes(word) ? word : (likeliest(word, names)[0] ?? '');
+  const isKnown = names.includes(word) || commandsOf(ui).some(({name}) => firstWordOf(name) === word);
+  const name = isKnown ? word : (likeliest(word, names)[0] ?? '');
   const rest = typed.slice(word.length).trim();
   const found = commandAt(ui, `${name} ${rest}`.trim());
   const pane = PANES_BY_NAME.get(name);
@@ -140,7 +144,7 @@ export function runNamed(ui: Ui, typed: string): unknown {
 
 function completeLine(ui: Ui, words: string[]): readonly string[] {
   if (words.length === 1) return [...PANES_BY_NAME.keys(), ...commandNames(ui)];
-  const verbs = commandsOf(ui).flatMap(({name}) => (firstWordOf(name) === words[0] && name.split(' ')[1]) || []);
+  const verbs = runnableIn(ui).flatMap(({name}) => (firstWordOf(name) === words[0] && name.split(' ')[1]) || []);
   if (words.length === 2 && verbs.length > 0) return verbs;
   const command = commandAt(ui, words.join(' '))?.command;
   return command?.complete?.(ui, words.slice(command.name.split(' ').length)) ?? [];

@@ -65,7 +65,7 @@ export class Controller implements Ui {
   }
 
   get namespace(): string | undefined {
-    return this.navigation.namespace;
+    return (this.frame.scope ?? this.navigation).namespace;
   }
 
   get live(): LiveAnswer<unknown> | undefined {

@@ -35,9 +35,9 @@ export function navigate(navigation: Navigation, move: NavigationMove): Navigati
     case 'push':
       return withStack([...stack, frameFor(move.screen)]);
     case 'replace':
-      return withStack([...stack.slice(0, -1), frameFor(move.screen)]);
+      return withStack([...stack.slice(0, -1), {...frameFor(move.screen), scope: top.scope}]);
     case 'scope': {
-      const rescoped = (frame: Frame): Frame =>
+      const rescoped = ({scope: _, ...frame}: Frame): Frame =>
         isList(frame.screen) && frame.screen.within ? {...frame, screen: frame.screen.within(move.namespace)} : frame;
       const stacks = Object.entries(navigation.stacks).map(([pane, frames]) => [pane, frames.map(rescoped)]);
       return {...navigation, stacks: Object.fromEntries(stacks), namespace: move.namespace};

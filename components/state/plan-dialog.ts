@@ -8,7 +8,7 @@ import type {Choice} from '../../src/text/plan.ts';
 import {choicesOf, commandLines, consequenceLines, headLines, secondLookLines} from '../../src/text/plan.ts';
 import {planSummary} from '../../src/text/plan-summary.ts';
 import {wrapAll} from '../../src/text/wrap.ts';
-import {uniqueBy, when} from '../../src/util/collections.ts';
+import {groupBy, uniqueBy, when} from '../../src/util/collections.ts';
 import type {ConfirmDialog} from './dialog.ts';
 
 type PlanDialog = Pick<Prepared, 'plan' | 'missing'> & {
@@ -32,20 +32,21 @@ const CURSOR_MOVES: Record<string, number> = {up: -1, k: -1, down: 1, j: 1};
 const isPolicyBinding = ({op, target}: Step): boolean =>
   op === 'create' && target.kind === 'ValidatingAdmissionPolicyBinding';
 
-/** The rows of the steps that are ticked, and of those that are not. */
+/** The rows of the steps that are ticked, and of those that are not. In a bulk, creations never hide the others. */
 function stepRows({plan, choose}: PlanDialog, choices: Choice[], selectedId?: string): [Line[], Line[]] {
   const selected = choices.find(({id}) => id === selectedId);
-  const rowsOf = (ticked: boolean): Line[] => {
-    const lines = choices
-      .filter(choice => choice.ticked === ticked)
-      .map(choice => (choice === selected ? restyle(choice.line, {inverse: true}) : choice.line));
-    return choose || lines.length <= MOST_STEPS ? lines : atMost(lines, STEPS_OF_A_BULK);
-  };
+  const lineOf = (choice: Choice): Line => (choice === selected ? restyle(choice.line, {inverse: true}) : choice.line);
+  function rowsOf(ticked: boolean): Line[] {
+    const own = choices.filter(choice => choice.ticked === ticked);
+    if (choose || own.length <= MOST_STEPS) return own.map(lineOf);
+    const sorts = [...groupBy(own, ({creates}) => creates).values()];
+    return sorts.flatMap(sort => atMost(sort.map(lineOf), STEPS_OF_A_BULK));
+  }
   return [[...rowsOf(true), ...secondLookLines(plan)], rowsOf(false)];
 }
 
-const headOf = ({plan, session, missing}: PlanDialog): Line[] =>
-  headLines({...plan, effects: plan.effects.slice(0, EFFECTS_BEFORE_STEPS)}, session, missing);
+const headOf = ({plan, session, missing}: PlanDialog, effects = EFFECTS_BEFORE_STEPS): Line[] =>
+  headLines({...plan, effects: plan.effects.slice(0, effects)}, session, missing);
 
 function wholePlan(given: PlanDialog, selectedId?: string): Line[] {
   const {plan, session, choose} = given;
@@ -62,10 +63,16 @@ function wholePlan(given: PlanDialog, selectedId?: string): Line[] {
 function shortPlan(given: PlanDialog, selectedId: string | undefined, width: number, height: number): Line[] {
   const {plan} = given;
   const choices = choicesOf({...plan, steps: plan.steps.filter(step => !isPolicyBinding(step))});
-  const unshown = plan.effects.length - EFFECTS_BEFORE_STEPS;
-  const head = [...headOf(given), ...when(unshown > 0, [dim(`… and ${unshown} more, which d shows`)])];
-  const room = {width, height: height - wrapAll(head, width).length};
-  return [...head, ...planSummary(plan, ...stepRows(given, choices, selectedId), room)];
+  const steps = stepRows(given, choices, selectedId);
+  function withEffects(shown: number): Line[] {
+    const unshown = plan.effects.length - shown;
+    const head = [...headOf(given, shown), ...when(unshown > 0, [dim(`… and ${unshown} more, which d shows`)])];
+    return [...head, ...planSummary(plan, ...steps, {width, height: height - wrapAll(head, width).length})];
+  }
+  // The steps matter more than a long list of effects.
+  let shown = EFFECTS_BEFORE_STEPS;
+  while (shown > 1 && wrapAll(withEffects(shown), width).length > height) shown--;
+  return withEffects(shown);
 }
 
 export function planDialog(given: PlanDialog): ConfirmDialog {

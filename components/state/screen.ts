@@ -74,6 +74,8 @@ export type Sorting = {title: string; descending: boolean};
 
 export type Frame = {
   screen: Screen;
+  /** What -n or -A said for this screen alone. */
+  scope?: {namespace: string | undefined};
   filter: string;
   sorting?: Sorting;
   selected?: string;
@@ -118,6 +120,8 @@ export type UiCommand = {
   example?: string;
   takesPastedText?: boolean;
   needsLog?: boolean;
+  /** It is known only so that `:` can say where it works. */
+  isShellOnly?: boolean;
   writes?: boolean;
   complete?(ui: Ui, words: string[]): readonly string[];
   run(ui: Ui, text: string): unknown;

@@ -39,6 +39,7 @@ export type Binding = Stored & {
   kind: 'RoleBinding' | 'ClusterRoleBinding';
   roleRef: {kind: Role['kind']; name: string};
   subjects: Subject[];
+  edited?: string;
   /** Carries the label that the API server gives its own defaults. Anyone who can write the binding can add it. */
   labelledDefault?: true;
   /** Set where this is no object of the cluster, and stands for a cloud's grant. */

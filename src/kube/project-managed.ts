@@ -36,6 +36,17 @@ export function lastManager(metadata?: Metadata): string | undefined {
   return last?.manager;
 }
 
+/** When someone other than its maker last changed it. Without a second field manager, that cannot be told. */
+export function editedAt(metadata?: Metadata): string | undefined {
+  const entries = metadata?.managedFields ?? [];
+  return entries.length > 1
+    ? entries
+        .flatMap(({time}) => time ?? [])
+        .sort()
+        .at(-1)
+    : undefined;
+}
+
 export function managedBy(metadata?: Metadata): ManagedBy | undefined {
   const controller = metadata?.ownerReferences?.find(owner => owner.controller);
   if (metadata?.labels || metadata?.annotations) {

@@ -4,7 +4,7 @@ import type * as k8s from '@kubernetes/client-node';
 import type {ACCOUNT, BINDING, CSR, DecodedFields, Metadata, NODE, ROLE} from './fields.ts';
 import {grantMark} from './marks.ts';
 import type * as kept from './objects.ts';
-import {lastManager, managedBy, productOf} from './project-managed.ts';
+import {editedAt, lastManager, managedBy, productOf} from './project-managed.ts';
 import type {Named} from './ref.ts';
 import {HIDDEN, maskTokens} from './token-format.ts';
 
@@ -73,6 +73,7 @@ export const binding =
       uid,
       resourceVersion,
       created,
+      edited: editedAt(raw.metadata),
       manager,
       managedBy,
       product: productOf(raw.metadata),

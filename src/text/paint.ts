@@ -47,7 +47,9 @@ const STAND_INS: [string, string][] = [
   ['x', '✗'],
   ['*', '●'],
   ['o', '○'],
-  ['=', '━'],
+  ['=', '━▄▅'],
+  ['_', '▁▂▃'],
+  ['#', '▆▇█'],
   ...[...'¹²³⁴⁵⁶⁷⁸⁹'].map((digit, at): [string, string] => [String(at + 1), digit]),
 ];
 const ASCII_FOR = new Map(STAND_INS.flatMap(([ascii, marks]) => [...marks].map(mark => [mark, ascii])));

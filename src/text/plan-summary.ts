@@ -1,5 +1,5 @@
 // A plan for a screen that cannot hold all of it: a row for each thing that it does, leaves and cannot close.
-// Warnings, and what it breaks, are never cut.
+// Warnings, what it breaks and what stays open are never cut.
 import {type Advice, asAdvice} from '../core/command.ts';
 import type {Plan} from '../core/plan.ts';
 import {undoSentence} from '../core/reversible.ts';
@@ -37,14 +37,14 @@ export function planSummary(plan: Plan, doing: Line[], leaving: Line[], {width, 
   // A plan that ends in a verdict says the rest in its result.
   const afterwards = plan.open ? [] : plan.afterwards.map(adviceRow);
   const undoable = undoSentence(plan.steps);
-  const withAdvice = (shown: number): Line[] => [
-    ...under('Will do', doing.map(oneRow)),
-    ...under('Will leave', leaving.map(oneRow)),
+  const withAdvice = (shown: number, row = oneRow): Line[] => [
+    ...under('Will do', doing.map(row)),
+    ...under('Will leave', leaving.map(row)),
     ...under(
       'Will break',
       plan.breaks.map(text => [text]),
     ),
-    ...under('Stays open', atMost(open, MOST_ROWS - 1).map(oneRow)),
+    ...under('Stays open', atMost(open, MOST_ROWS - 1)),
     ...under('Rotate', when(plan.rotate.length > 0, [rotationText(plan)])),
     ...under('Afterwards', [
       ...afterwards.slice(0, shown),
@@ -54,6 +54,8 @@ export function planSummary(plan: Plan, doing: Line[], leaving: Line[], {width, 
   ];
   // The first piece of advice is the most important one, so it stays even if the plan then has to scroll.
   let shown = Math.min(afterwards.length, MOST_ROWS + 1);
+  const uncut = withAdvice(shown, line => line);
+  if (wrapAll(uncut, width).length <= height) return uncut;
   while (shown > 1 && wrapAll(withAdvice(shown), width).length > height) shown--;
   return withAdvice(shown);
 }

@@ -41,11 +41,16 @@ function openingLines({what, why, next}: Opening): Line[] {
 }
 
 /** A line of a plan that can be ticked or unticked. */
-export type Choice = {id: string; ticked: boolean; line: Line};
+export type Choice = {id: string; ticked: boolean; creates?: boolean; line: Line};
 
 /** Steps that share an id share a tick. */
 export function choicesOf(plan: Plan): Choice[] {
-  const ticked = plan.steps.map(({id = '', says}) => ({id, ticked: true, line: [marker('[x] '), capitalised(says)]}));
+  const ticked = plan.steps.map(({id = '', op, says}) => ({
+    id,
+    ticked: true,
+    creates: op === 'create',
+    line: [marker('[x] '), capitalised(says)],
+  }));
   const left = plan.left.map(({id, says, why}) => ({
     id,
     ticked: false,

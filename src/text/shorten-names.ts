@@ -1,6 +1,6 @@
 // Shortens the names of one column by leaving out what they have in common, so that what tells them apart stays.
-import {orderBy, uniq} from 'es-toolkit';
-import {groupBy} from '../util/collections.ts';
+import {uniq} from 'es-toolkit';
+import {groupBy, sortBy} from '../util/collections.ts';
 import {clip, plainText, shorten, textWidth} from './line.ts';
 
 /** Each try looks at every name, so only the commonest parts are tried. */
@@ -12,7 +12,8 @@ const SHORTEST_PART = 3;
 const AFTER_SEGMENT = /(?<=[/:@ ])/;
 const AFTER_WORD = /(?<=[-./:@ …])/;
 
-const ARN_PREFIX = /arn:[\w-]+:\w+::\d+:/;
+/** The account in an IAM identity's ARN, or the issuer before an OIDC user's name. */
+const ISSUER = /arn:[\w-]+:\w+::\d+:|https:\/\/[^#\s]+#/;
 
 const areDistinct = (names: readonly string[]): boolean => new Set(names).size === names.length;
 
@@ -36,7 +37,14 @@ function droppableParts(names: readonly string[][]): string[] {
   const shared = [...counts]
     .map(([part, uses]) => ({part, uses}))
     .filter(({part, uses}) => uses > 1 && part.length >= SHORTEST_PART && !telling.has(part));
-  const commonest = orderBy(shared, ['uses', ({part}) => part.length], ['desc', 'desc']).slice(0, MOST_PARTS_TRIED);
+  // A name's last part is the name proper, so its namespace goes first.
+  const lastParts = new Set(names.map(parts => parts.at(-1)));
+  const commonest = sortBy(
+    shared,
+    ({part}) => Number(lastParts.has(part)),
+    ({uses}) => -uses,
+    ({part}) => -part.length,
+  ).slice(0, MOST_PARTS_TRIED);
   const dropped: string[] = [];
   for (const {part} of commonest) {
     const shortened = names.map(parts => without(parts, [...dropped, part]));
@@ -58,16 +66,16 @@ function withoutCommonParts(names: readonly string[], width: number, boundary: R
   });
 }
 
-/** An IAM identity's name is at the end of its ARN. The account before it matters only if it tells two apart. */
-function withoutArnPrefixes(names: readonly string[], width: number): readonly string[] {
-  const shortened = names.map(name => (textWidth(name) > width ? name.replace(ARN_PREFIX, '…') : name));
+/** The issuer before a name matters only if it tells two apart. */
+function withoutIssuers(names: readonly string[], width: number): readonly string[] {
+  const shortened = names.map(name => (textWidth(name) > width ? name.replace(ISSUER, '…') : name));
   return areDistinct(shortened) ? shortened : names;
 }
 
 /** Returns the function that fits each of these names into the width. A name that fits is left as it is. */
 export function shortenerFor(column: readonly string[], width: number): (name: string) => string {
   const names = uniq(column);
-  const bySegments = withoutCommonParts(withoutArnPrefixes(names, width), width, AFTER_SEGMENT);
+  const bySegments = withoutCommonParts(withoutIssuers(names, width), width, AFTER_SEGMENT);
   const reduced = withoutCommonParts(bySegments, width, AFTER_WORD);
   // What is still too long loses its end, unless that is where the names differ.
   const withoutEnds = reduced.map(name => plainText(clip([name], width)));

@@ -320,7 +320,7 @@ describe('an account is there again, however gatehouse is ended between its dele
     const child = spawn(program, args, {env, stdio: ['ignore', 'ignore', 'pipe']});
     const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
     await isBack();
-    expect([code, stderr]).toEqual([1, expect.stringContaining('not done: wait about 10 s')]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('not done: wait 10 s')]);
   });
 
   test.for(['terminated', 'closed'])('the UI that is %s', async (name, {skip}) => {

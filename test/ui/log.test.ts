@@ -7,6 +7,7 @@ import {sliceOf} from '../../src/core/state.ts';
 import {BUILT_IN_TYPES} from '../../src/kube/baselines.ts';
 import {HOUR} from '../../src/text/time.ts';
 import {at, did, folderWith, lines} from '../support/audit-log.ts';
+import {clusterRoleBinding, namespace} from '../support/objects.ts';
 import {memorySession, NOW, openUi} from '../support/ui.ts';
 import {smallCluster} from './small-cluster.ts';
 
@@ -103,4 +104,19 @@ it('the keys on an impersonated row of who-did act on the real user', async () =
   await driver.see('ann (really cy)');
   await driver.press('l');
   await driver.see(/ctivity of User\/cy/);
+});
+
+it('a tighten plan of many steps shows what it removes without scrolling', async () => {
+  const namespaces = ['a', 'b', 'c', 'd', 'e'];
+  const state = smallCluster(
+    ...namespaces.map(name => namespace(name)),
+    clusterRoleBinding('dana', 'everything', 'User/dana'),
+  );
+  const driver = openUi(readyForLog(memorySession({...state, discovery: sliceOf(BUILT_IN_TYPES)})));
+  const events = namespaces.map(name => did('dana', `get secrets ${name}/db`, at(NOW)));
+  await driver.press(':', `log ${folderWith({log: lines(events)})}`, 'enter');
+  await driver.see('The log is followed');
+  await driver.press(':', 'tighten User/dana', 'enter');
+  await driver.see(/It keeps.*Create Role.*Delete ClusterRoleBinding\/dana.*y\/n/);
+  expect(driver.screen()).not.toContain('more lines');
 });

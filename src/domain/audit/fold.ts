@@ -145,7 +145,7 @@ function grantRow(parts: FoundGrant[], now: number): UnguardedRow {
     name: rowName(subjects.map(subject => keyOf(canonical(subject)))),
     message: rank.isUnused ? `${message} (not used in at least a week of log)` : message,
     evidence: [
-      ...when(rank.newSince, `the binding is new: it was made at ${rank.newSince}`),
+      ...when(rank.newSince, `the binding was made or changed lately, at ${rank.newSince}`),
       ...remarks.slice(0, MOST_REMARKS),
       ...shippedEvidence(parts),
       ...evidence,

@@ -20,23 +20,28 @@ type Urgency = (typeof URGENCIES)[number];
 
 export type Rank = {
   urgency: Urgency;
-  /** For a new grant: who can use it, and when its newest binding was made. */
+  /** For a new grant: who can use it, and when its newest binding was made or changed. */
   audience?: GrantFinding['audience'];
   newSince?: string;
   /** The audit log shows no use of it, so it is the easiest to remove. */
   isUnused?: boolean;
 };
 
+/** An intruder may also add a subject to an old binding. */
+const lastWritten = ({binding}: GrantFinding): string | null => binding.edited ?? binding.created;
+
 /** An intruder's way back in is a serious grant, and a recent one. */
-export const isNewGrant = ({severity, binding}: GrantFinding, now: number): boolean =>
-  reaches(severity, 'high') && binding.created !== null && since(binding.created, now) < DAY;
+export function isNewGrant(grant: GrantFinding, now: number): boolean {
+  const time = lastWritten(grant);
+  return reaches(grant.severity, 'high') && time !== null && since(time, now) < DAY;
+}
 
 export function grantRank(grants: GrantFinding[], isUnused: boolean, now: number): Rank {
   const first = grants[0] as GrantFinding;
   const {audience} = first;
   if (first.shipped) return {urgency: 'as shipped'};
   if (!isNewGrant(first, now)) return {urgency: audience, isUnused};
-  const times = grants.map(({binding}) => binding.created ?? '');
+  const times = grants.map(grant => lastWritten(grant) ?? '');
   return {urgency: 'new grant', audience, newSince: times.sort().at(-1), isUnused};
 }
 

@@ -142,7 +142,7 @@ function wayIn(state: State<ContainKind>, {link, steps}: Decision): string | und
     const pod = state.pods.items.get(keyOf(link));
     if (!pod) return 'It may hold a token, and pods could not be read.';
     const holdsUsefulToken = pod.mountsToken && accountMayWrite(state, {namespace, name: pod.account});
-    return holdsUsefulToken ? `Its token lets whoever controls it write as ${namespace}/${pod.account}.` : undefined;
+    return holdsUsefulToken ? `Whoever controls it can write as ${namespace}/${pod.account}.` : undefined;
   }
   if (irrevocableUser(link))
     return quarantineHolds(state, link.user ?? '') ? undefined : 'It can still write, and renew its certificate.';

@@ -98,7 +98,9 @@ export const joinListing = (args: JoinArgs): Listing<JoinRow> =>
       const following = [...when(args.tokenId, `token ${args.tokenId}`), ...when(args.node, `node ${args.node}`)];
       return {
         rows: loading ? [] : yield* checking(state, now, args, only(state.joinEndpoint)),
-        notes: when(following.length > 0, [dim(`Following ${following.join(' and ')}. ● is a step passed.`)]),
+        notes: when(following.length > 0, [
+          dim(`Following ${following.join(' and ')}. ● marks what it has done; ✓ and ✗, what works now.`),
+        ]),
       };
     },
   });

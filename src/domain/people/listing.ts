@@ -58,10 +58,9 @@ export const mayHoldMore = (state: State<PeopleKind>, held: readonly Bound[]): b
   lacks(state, [...PATH_KINDS, ...MEMBER_KINDS]) || cloudIsUnread(state) || held.some(({role}) => role?.unknown);
 
 function reachOf(state: State<PeopleKind>, held: Access[], chain?: Chain): Pick<PersonItem, 'reach' | 'admin'> {
-  const levels = held.map(({level, binding}) => ({level, namespace: binding.namespace}));
-  if (chain) return {admin: 'path', reach: `a path to cluster-admin; ${reachText(levels)}`};
-  const isUnknown = levels.every(({level}) => level === 'none') && (lacks(state, RBAC_KINDS) || cloudIsUnread(state));
-  return {admin: mayHoldMore(state, held) ? null : 'no', reach: isUnknown ? 'unknown' : reachText(levels)};
+  if (chain) return {admin: 'path', reach: `a path to cluster-admin; ${reachText(held)}`};
+  const isUnknown = held.every(({level}) => level === 'none') && (lacks(state, RBAC_KINDS) || cloudIsUnread(state));
+  return {admin: mayHoldMore(state, held) ? null : 'no', reach: isUnknown ? 'unknown' : reachText(held)};
 }
 
 function nameInCloud(subject: Subject, held: Access[]): string | undefined {

@@ -1,6 +1,6 @@
 import {right} from '../../kube/access.ts';
 import {count} from '../../text/words.ts';
-import {unique} from '../../util/collections.ts';
+import {groupBy, sortBy, unique} from '../../util/collections.ts';
 import {dangersOf, hasDanger} from '../rbac/dangers.ts';
 import {READS} from '../rbac/exposure.ts';
 import type {Bound} from '../rbac/grants.ts';
@@ -39,10 +39,18 @@ const PHRASES: Record<Level, string> = {
   none: '',
 };
 
-type ScopedLevel = {level: Level; namespace?: string};
+const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection', '*'];
+
+type ScopedLevel = Bound & {level: Level};
+
+/** The level `write` also stands for a role that only impersonates, or the like. */
+function phraseOf({level, role}: ScopedLevel): string {
+  const writesNothing = !role?.rules.some(({verbs}) => verbs.some(verb => WRITES.includes(verb)));
+  return level === 'write' && writesNothing ? 'has special rights in' : PHRASES[level];
+}
 
 function scopesText(levels: ScopedLevel[]): string {
-  const namespaces = unique(levels.map(({namespace}) => namespace));
+  const namespaces = unique(levels.map(({binding}) => binding.namespace));
   if (namespaces.includes(undefined)) return 'the whole cluster';
   return namespaces.length > 2 ? count(namespaces.length, 'namespace') : namespaces.join(' and ');
 }
@@ -52,9 +60,10 @@ export function reachText(levels: ScopedLevel[]): string {
   const held = levels.filter(({level}) => level !== 'none');
   if (held.length === 0) return 'nothing';
   if (held.every(({level}) => level === 'read')) return `read-only, in ${scopesText(held)}`;
-  const phrases = LEVELS.flatMap(level => {
-    const atLevel = held.filter(each => each.level === level);
-    return atLevel.length > 0 ? [`${PHRASES[level]} ${scopesText(atLevel)}`] : [];
-  });
+  const byPhrase = groupBy(
+    sortBy(held, ({level}) => LEVELS.indexOf(level)),
+    phraseOf,
+  );
+  const phrases = [...byPhrase].map(([phrase, alike]) => `${phrase} ${scopesText(alike)}`);
   return phrases.join('; ');
 }

@@ -36,36 +36,31 @@ function namesRole(binding: Binding, typed: string): boolean {
 const edgesBySubject = (edges: Edge[]): Map<string, Edge[]> => groupBy(edges, ({subject}) => refText(subject));
 
 /** The edges in focus, and how many of Kubernetes' own were folded away. Asking for a subject or a role unfolds it. */
-export const graphEdges = ({
-  subject: wanted,
-  role,
-  namespace,
-  defaults,
-}: Focus): Query<{edges: Edge[]; folded: number}> =>
-  query({
-    needs: GRAPH_KINDS,
-    wants: ['version'],
-    within: namespace,
-    run(state) {
-      const own = wanted && principalKey(wanted);
-      const keys = wanted && [own, ...impliedGroups(wanted).map(name => principalKey(group(name)))];
-      const inFocus = allBindings(state)
-        .filter(binding => !role || namesRole(binding, role))
-        .flatMap(binding => uniqueBy(binding.subjects, refText).map(subject => ({subject, binding})))
-        .filter(({subject}) => !keys || keys.includes(principalKey(subject)))
-        .filter(({binding}) => !namespace || (binding.namespace ?? namespace) === namespace);
-      const edges = inFocus.filter(
-        ({subject, binding}) =>
-          defaults || role || principalKey(subject) === own || !isDefaultGrant(state, binding, subject),
-      );
-      const ordered = sortBy(
-        edgesBySubject(edges),
-        ([, [first]]) => (first && principalKey(first.subject) === own ? 0 : 1),
-        ([key]) => key,
-      );
-      return {edges: ordered.flatMap(([, ofSubject]) => ofSubject), folded: inFocus.length - edges.length};
-    },
-  });
+type Edges = {edges: Edge[]; folded: number};
+
+export function edgesIn(state: State<(typeof GRAPH_KINDS)[number] | 'version'>, focus: Focus): Edges {
+  const {subject: wanted, role, namespace, defaults} = focus;
+  const own = wanted && principalKey(wanted);
+  const keys = wanted && [own, ...impliedGroups(wanted).map(name => principalKey(group(name)))];
+  const inFocus = allBindings(state)
+    .filter(binding => !role || namesRole(binding, role))
+    .flatMap(binding => uniqueBy(binding.subjects, refText).map(subject => ({subject, binding})))
+    .filter(({subject}) => !keys || keys.includes(principalKey(subject)))
+    .filter(({binding}) => !namespace || (binding.namespace ?? namespace) === namespace);
+  const edges = inFocus.filter(
+    ({subject, binding}) =>
+      defaults || role || principalKey(subject) === own || !isDefaultGrant(state, binding, subject),
+  );
+  const ordered = sortBy(
+    edgesBySubject(edges),
+    ([, [first]]) => (first && principalKey(first.subject) === own ? 0 : 1),
+    ([key]) => key,
+  );
+  return {edges: ordered.flatMap(([, ofSubject]) => ofSubject), folded: inFocus.length - edges.length};
+}
+
+export const graphEdges = (focus: Focus): Query<Edges> =>
+  query({needs: GRAPH_KINDS, wants: ['version'], within: focus.namespace, run: state => edgesIn(state, focus)});
 
 export const bySubject = (edges: Edge[]): {subject: Subject; bindings: Binding[]}[] =>
   [...edgesBySubject(edges).values()].flatMap(ofSubject =>

@@ -372,7 +372,11 @@ test('the plan creates before it removes, leaves the others in a binding, and sa
     [1, 'create', 'RoleBinding'],
     [2, 'patch', 'ClusterRoleBinding'],
   ]);
-  expect(plan.effects).toEqual(['Loses delete,get pods cluster-wide', 'Keeps get pods in shop']);
+  expect(plan.effects).toEqual([
+    'It keeps 1 rule. It loses 1 that it has not used.',
+    'Loses delete,get pods cluster-wide',
+    'Keeps get pods in shop',
+  ]);
 });
 
 test('a binding that is newer than the log stays', async () => {
@@ -432,7 +436,7 @@ test('the plan tells a loss whose use is unknown from one that is unused', async
     [job('list pods'), other('list serviceaccounts')],
   );
   const {effects} = ask(tightenPlan(JOB), state, NOW).value;
-  expect(effects[0]).toMatch(/^Loses, though its use is unknown, impersonate serviceaccounts/);
+  expect(effects[1]).toMatch(/^Loses this, which it may be using: impersonate serviceaccounts/);
   expect(effects).toContain('Loses delete pods cluster-wide');
 });
 

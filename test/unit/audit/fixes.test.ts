@@ -120,3 +120,18 @@ test('a new grant ranks above standing weaknesses, and is not folded into old on
     ['old', 'Is cluster-admin', 'ci/robot'],
   ]);
 });
+
+test('an old binding that someone else has just changed ranks as a new grant', () => {
+  const ago = hours => new Date(NOW - hours * HOUR).toISOString();
+  const old = (binding, ...managedFields) => ({
+    ...binding,
+    metadata: {...binding.metadata, creationTimestamp: ago(900), managedFields},
+  });
+  const state = stock(
+    make.tokenSecret('abcdef.0123456789abcdef'),
+    old(admin('backup', 'User/eve'), {manager: 'helm', time: ago(900)}, {manager: 'kubectl-patch', time: ago(1)}),
+    old(admin('team', 'Group/ops'), {manager: 'helm', time: ago(1)}),
+  );
+  const high = rowsIn(state).filter(({severity}) => severity === 'high');
+  expect(high.map(({object}) => object.name)).toEqual(['backup', 'bootstrap-token-abcdef', 'team']);
+});

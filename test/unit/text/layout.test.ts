@@ -19,6 +19,12 @@ describe('shortened names', () => {
       ['sa/…job-controller', 'sa/…ttl-controller'],
     ],
     [['User/arn:aws:iam::111122223333:role/boss', 'User/ann'], 24, ['User/…role/boss', 'User/ann']],
+    [['https://login.example.com/realms/staff#ann', 'bob'], 16, ['…ann', 'bob']],
+    [
+      ['knative-serving/controller', 'knative-serving/activator', 'metallb/controller', 'a/b'],
+      20,
+      ['…serving/controller', '…serving/activator', 'metallb/controller', 'a/b'],
+    ],
     [['client-metrics-reader', 'join'], 16, ['client-metrics-…', 'join']],
   ])('%j lose what they share in %i columns', (names, width, expected) => {
     expect(shortened(names, width)).toEqual(expected);

@@ -36,7 +36,7 @@ export function shortLogWarning(state: State<'log'>): string[] {
   const length = period ? period.last - period.first : 0;
   return when(
     length < LONG_ENOUGH,
-    `The log covers only ${span(length)}. Take a right away only by at least a week of log.`,
+    `The log covers only ${span(length)}. Use at least a week of log before you take a right away.`,
   );
 }
 

@@ -107,6 +107,14 @@ export function tightenedLines(tightened: Tightened, state: State<'log'>): Line[
   ];
 }
 
+function summaryOf(tightened: Tightened): string {
+  const {unused, roles} = tightened;
+  const unsure = unjudgedTexts(tightened, false).length;
+  const doubt = unsure > 0 ? `, and ${unsure} whose use the log cannot show` : '';
+  const kept = count(ruleTexts(roles).length, 'rule');
+  return `It keeps ${kept}. It loses ${ruleTexts(unused).length} that it has not used${doubt}.`;
+}
+
 function planOf(tightened: Tightened, state: State<'log'>): Plan {
   const {subject, roles, replaces, lost, unused, refused, lacksRbac} = tightened;
   const title = `Tighten ${shortText(subject)}`;
@@ -119,13 +127,14 @@ function planOf(tightened: Tightened, state: State<'log'>): Plan {
     name: subject.name,
     steps: [...creationsOf(tightened), ...removalsOf(tightened)],
     effects: [
-      ...unjudgedTexts(tightened, false).map(text => `Loses, though its use is unknown, ${text}`),
+      summaryOf(tightened),
+      ...unjudgedTexts(tightened, false).map(text => `Loses this, which it may be using: ${text}`),
       ...ruleTexts(unused).map(text => `Loses ${text}`),
       ...ruleTexts(roles).map(text => `Keeps ${text}`),
       ...unjudgedTexts(tightened, true).map(text => `Not judged: ${text}`),
     ],
     warnings,
-    afterwards: ruleTexts(refused).map(text => `It is still refused ${text}`),
+    afterwards: ruleTexts(refused).map(text => `As before, it may not ${text}`),
   });
 }
 

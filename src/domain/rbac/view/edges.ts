@@ -7,6 +7,7 @@ import {each, type Work} from '../../../util/work.ts';
 import {type BindingRow, bindingsAt, type EndRow, type GraphState, isSubject, ranking, sources} from '../browse.ts';
 import {isDefaultBinding, isDefaultGrant} from '../defaults.ts';
 import {allBindings, principals, scopeText} from '../grants.ts';
+import {edgesIn, type Focus} from '../graph.ts';
 import {canonical, group, impliedGroups, principalKey, shortText} from '../subjects.ts';
 import {bindingsListing} from './browse.ts';
 
@@ -90,4 +91,14 @@ export const edgesListing = (end?: EndRow['end']): Listing<EdgeRow> =>
     *run(state) {
       return {rows: yield* edgesOf(state, end)};
     },
+  });
+
+/** The edges that the command `graph` draws. */
+export const focusedEdges = (focus: Focus): Listing<EdgeRow> =>
+  listing({
+    ...sources,
+    within: focus.namespace,
+    format,
+    empty: 'No binding fits.',
+    run: state => ({rows: edgesIn(state, focus).edges.map(edge => ({...edge, state}))}),
   });
