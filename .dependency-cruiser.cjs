@@ -48,7 +48,7 @@ const startingWith = paths => paths.map(path => `^${path}`);
 
 const DOMAIN = '^src/domain/';
 const VIEW = '^src/domain/[^/]+/view(\\.ts$|/)';
-const LAYOUT = '^src/text/(line|listing|table|blocks|wrap|tree)\\.ts$';
+const LAYOUT = '^src/text/(?!(time|words|commands|safe|yaml|flag-words)\\.ts$)';
 /** node:net is left out, since it also holds the pure address parsers. */
 const IO_MODULE = '^(node:)?(fs|child_process|worker_threads|https?|tls|dns)(/|$)';
 

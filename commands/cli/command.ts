@@ -9,7 +9,7 @@ import type {CommandLine, Invocation, LogUse} from './invocation.ts';
 import type {Result} from './output.ts';
 
 /** A command line, and the cluster that it is put to. */
-export type CommandInSession<F extends FlagTable> = CommandLine<F> & {session: Session};
+export type CommandInSession<F extends FlagTable> = CommandLine<F> & {session: Session; inUi?: true};
 
 export type CommandDefinition<F extends FlagTable = FlagTable, Row = unknown> = {
   name: string;
@@ -29,6 +29,10 @@ export type CommandDefinition<F extends FlagTable = FlagTable, Row = unknown> = 
   takesTokens?: true;
   /** After `:`, the rest of the line is its one argument, whatever quotes and dashes that holds. */
   takesPastedText?: true;
+  /** Its arguments are a request, whose answer differs by namespace. So `:` asks it in the UI's namespace. */
+  takesRequest?: true;
+  /** It writes only when it is given arguments. */
+  listsWithoutArguments?: true;
   /** It cannot answer without an audit log. */
   needsLog?: true;
   /** What it needs of the audit log, if one is given. */

@@ -1,7 +1,8 @@
 // The flags that several commands share. A flag of one command stands in that command's file.
 import type {FlagShape, FlagValues} from '../../src/text/flag-words.ts';
 
-export type Flag = FlagShape & {about: string};
+/** The UI's `:` refuses a flag that is `shellOnly`. */
+export type Flag = FlagShape & {about: string; shellOnly?: true};
 export type FlagTable = Record<string, Flag>;
 
 export const GLOBAL_FLAGS = {
@@ -52,7 +53,11 @@ export const FILE_FLAG = {
 
 export const SUBRESOURCE_FLAG = {subresource: {value: 'NAME', about: 'A subresource, such as exec'}} as const;
 export const ACCEPTED_FLAG = {
-  accepted: {value: 'FILE', about: 'A file of findings that you have accepted, which are then left out'},
+  accepted: {
+    value: 'FILE',
+    about: 'A file of findings that you have accepted, which are then left out',
+    shellOnly: true,
+  },
 } as const;
 export const KUBELETS_FLAG = {kubelets: {about: "Include each kubelet's configuration"}} as const;
 export const ALL_FLAG = {all: {about: 'Also show grants that come with Kubernetes or with a known product'}} as const;
@@ -63,6 +68,7 @@ export const failOnFlag = (byDefault: string) =>
       value: 'SEVERITY',
       choices: ['critical', 'high', 'medium', 'low', 'none'],
       about: `Exit 1 at this severity or a worse one (default ${byDefault})`,
+      shellOnly: true,
     },
   }) as const;
 

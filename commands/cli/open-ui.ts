@@ -44,6 +44,7 @@ export async function hostFor(invocation: Invocation<typeof UI_FLAGS>, session: 
   const pathOf = (typed: string): string => (typed === '-' ? './-' : typed.replace(/^~(?=\/)/, homeFolder(env)));
   return {
     session: readyForLog(session),
+    pathOf,
     demo,
     commands: invocation.uiCommands,
     pane: flags.pane as PaneId | undefined,

@@ -6,23 +6,22 @@ import type {KeyBinding, Ui, UiCommand} from '../../components/state/screen.ts';
 import {maskCredentials} from '../../src/kube/credentials-in-text.ts';
 import {Failure} from '../../src/util/failure.ts';
 import type {CommandDefinition} from './command.ts';
-import {FILE_FLAG, GLOBAL_FLAGS, LOG_FLAGS, WRITE_FLAGS} from './flags.ts';
+import {GLOBAL_FLAGS, LOG_FLAGS, WRITE_FLAGS} from './flags.ts';
 import type {CommandLine} from './invocation.ts';
 import {COMMANDS} from './lookup.ts';
 import {parseFor} from './parse.ts';
 
 /** The UI has its own cluster, log, output and confirmation, so the flags for those mean nothing there. */
-const SHELL_FLAGS = Object.keys({...GLOBAL_FLAGS, ...LOG_FLAGS, ...WRITE_FLAGS, ...FILE_FLAG}).filter(
+const SHELL_FLAGS = Object.keys({...GLOBAL_FLAGS, ...LOG_FLAGS, ...WRITE_FLAGS}).filter(
   name => !['namespace', 'all-namespaces'].includes(name),
 );
 
 function lineFor(ui: Ui, command: CommandDefinition, text: string): CommandLine {
   const typed = command.takesPastedText ? ['--', text] : split(text);
   const {args, flags} = parseFor(command, typed);
-  const stray = Object.keys(flags).find(name => SHELL_FLAGS.includes(name));
+  const stray = Object.keys(flags).find(name => SHELL_FLAGS.includes(name) || command.flags?.[name]?.shellOnly);
   if (stray) throw new Failure(`--${stray} works only in the shell; run it there, or leave it out`);
-  // Lists follow the UI's namespace by leaving rows out, but a request has a different answer in each.
-  const inheritsScope = command.args?.startsWith('VERB') && !flags['all-namespaces'];
+  const inheritsScope = command.takesRequest && !flags['all-namespaces'];
   return {args, flags: {...flags, namespace: flags.namespace ?? (inheritsScope ? ui.namespace : undefined)}};
 }
 
@@ -31,7 +30,7 @@ const lookingUp = <T>(ui: Ui, task: T | Promise<T>): Promise<T | undefined> =>
 
 async function openOrWrite(ui: Ui, command: CommandDefinition, line: CommandLine, text: string): Promise<unknown> {
   if (command.open) return command.open(ui, line);
-  const question = {...line, session: ui.session};
+  const question = {...line, session: ui.session, inUi: true as const};
   if (command.plan) {
     const planning = await lookingUp(ui, command.plan(question));
     return planning && ui.write(planning, 'on a screen');
@@ -56,7 +55,7 @@ function exampleOf({name, args, examples: [example = '']}: CommandDefinition): s
   if (args === undefined || args.startsWith('[')) return undefined;
   return example
     .slice(name.length)
-    .replace(/ --(dry-run|log PATH)/g, '')
+    .replace(/ (--dry-run|--log PATH|-o wide)/g, '')
     .trim();
 }
 
@@ -66,8 +65,7 @@ export const UI_COMMANDS: UiCommand[] = COMMANDS.filter(({name}) => name).map(co
   takesPastedText: command.takesPastedText,
   needsLog: command.needsLog,
   isShellOnly: !(command.listing ?? command.plan ?? command.open),
-  // Where the arguments may be left out of a command that has no plan of its own, it then only lists.
-  writes: command.flags?.yes !== undefined && !(command.open && command.args?.startsWith('[')),
+  writes: command.flags?.yes !== undefined && !command.listsWithoutArguments,
   complete: command.complete,
   run: (ui, text) => runInUi(ui, command, text),
 }));

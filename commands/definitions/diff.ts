@@ -1,3 +1,4 @@
+import {SUBJECT_KEYS} from '../../components/panes/access-screens.ts';
 import {reaches} from '../../src/core/finding.ts';
 import {gapsIn, unreadGaps} from '../../src/core/query.ts';
 import {output} from '../../src/core/schema.ts';
@@ -15,7 +16,7 @@ import {respond} from '../cli/respond.ts';
 
 const FLAGS = {
   ...failOnFlag('low'),
-  base: {value: 'REVISION', about: 'Compare the folder OLD of a git repository with that revision'},
+  base: {value: 'REVISION', about: 'Compare the folder OLD of a git repository with that revision', shellOnly: true},
 } as const;
 
 const DOCUMENTS = ['markdown', 'sarif'];
@@ -52,5 +53,12 @@ export default command({
     const old = await invocation.open({from: [oldPath], with: undefined});
     if (newPath === undefined) return respond(invocation, current => compare(invocation, old, current));
     return emit(invocation, await compare(invocation, old, await invocation.open({from: [newPath]})));
+  },
+  async open(ui, {args: [path = '', newPath]}) {
+    if (newPath !== undefined) throw new Failure('here, diff compares one snapshot with the cluster');
+    const old = await ui.wait('Reading the snapshot', ui.host.readSnapshot(path));
+    if (!old) return;
+    const title = `changes since the snapshot of ${new Date(old.now).toISOString().slice(0, 16)}Z`;
+    ui.open({title, listing: diffListing(() => old), keys: SUBJECT_KEYS});
   },
 });

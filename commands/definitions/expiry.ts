@@ -11,7 +11,7 @@ import {command} from '../cli/command.ts';
 export default command({
   name: 'expiry',
   summary: 'When each credential and certificate expires, soonest first',
-  flags: {within: {value: 'TIME', about: 'Exit 1 if anything expires within this time, as in 30d'}},
+  flags: {within: {value: 'TIME', about: 'Exit 1 if anything expires within this time, as in 30d', shellOnly: true}},
   examples: ['expiry', 'expiry --within 30d'],
   schema: output(endingSchema),
   check: ({flags}) => void (flags.within !== undefined && durationFlag('within', flags.within)),

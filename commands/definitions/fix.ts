@@ -37,6 +37,7 @@ async function listChanges(invocation: Invocation, session: Session, options: Au
 export default command({
   name: 'fix',
   args: '[ID…]',
+  listsWithoutArguments: true,
   summary: 'The changes that close the most findings for the least loss; with ids, apply them',
   flags: {
     include: {

@@ -5,6 +5,7 @@ import {succeeded} from '../../src/core/plan.ts';
 import {output, text} from '../../src/core/schema.ts';
 import {createTokenPlan, drawToken, tokenSettings} from '../../src/domain/tokens/create.ts';
 import {adviceLines, aimLines, commandSpan, commandText} from '../../src/text/commands.ts';
+import {bold, dim} from '../../src/text/line.ts';
 import {messageOf} from '../../src/util/failure.ts';
 import {command} from '../cli/command.ts';
 import {WRITE_FLAGS} from '../cli/flags.ts';
@@ -42,5 +43,16 @@ export default command({
       incomplete: [],
     });
     return problem ? 1 : code;
+  },
+  async open(ui, {flags}) {
+    const made = drawToken();
+    if (!(await ui.write(createTokenPlan(made, tokenSettings(flags)))).some(succeeded)) return;
+    const {command, problem} =
+      (await ui.wait('Waiting for its signature', awaitJoinCommand(ui.session, made)).catch(() => undefined)) ?? {};
+    ui.report([
+      [dim('Copy this now. It is shown only once, until the next key.')],
+      [command ? {...commandSpan(command), bold: true} : bold(`${made.id}.${made.secret}`)],
+      ...(problem ? adviceLines(problem) : []),
+    ]);
   },
 });

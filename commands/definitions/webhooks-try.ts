@@ -1,3 +1,4 @@
+import {tryFile} from '../../components/panes/webhooks.ts';
 import {tryObjects} from '../../src/app/trial.ts';
 import {incompleteOf} from '../../src/core/query.ts';
 import {output} from '../../src/core/schema.ts';
@@ -29,5 +30,10 @@ export default command({
         problem: trials.some(({error}) => error !== undefined),
       };
     });
+  },
+  open(ui, {flags: {filename = [], namespace}}) {
+    const [path, ...others] = filename;
+    if (!path || others.length > 0) throw new Failure('name one file or folder to try, with -f FILE');
+    return tryFile(ui, path, namespace);
   },
 });

@@ -17,7 +17,7 @@ export default command({
   summary: 'Who would lose and gain what; writes nothing',
   flags: {
     delete: {value: 'KIND/NAME', repeats: true, about: 'An object to take away; may be repeated'},
-    ...FILE_FLAG,
+    filename: {...FILE_FLAG.filename, shellOnly: true},
     ...LOG_FLAGS,
   },
   examples: ['what-if --delete clusterrole/view', 'what-if -f FILE'],

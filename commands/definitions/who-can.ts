@@ -31,8 +31,13 @@ async function readForPaths(session: Session): Promise<void> {
 export default command({
   name: 'who-can',
   args: 'VERB TYPE[.GROUP][/NAME]|/URL',
+  takesRequest: true,
   summary: 'Who may, and through what',
-  flags: {...SUBRESOURCE_FLAG, verify: {about: 'Check the answer against the API server'}, ...LOG_FLAGS},
+  flags: {
+    ...SUBRESOURCE_FLAG,
+    verify: {about: 'Check the answer against the API server', shellOnly: true},
+    ...LOG_FLAGS,
+  },
   examples: [
     'who-can get secrets -n payments',
     'who-can create pods --subresource exec --verify',
@@ -73,5 +78,5 @@ export default command({
     }
   },
   keys: line => whoCanKeys(requestIn(line)),
-  complete: (ui, words) => completeRequest(ui, VERBS)(words),
+  complete: (ui, words) => completeRequest(ui, VERBS, words),
 });

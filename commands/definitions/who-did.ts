@@ -20,6 +20,7 @@ const logFilterFor = (line: RequestLine): LogFilter => filterFor({discovery: sli
 export default command({
   name: 'who-did',
   args: 'VERB TYPE[.GROUP][/NAME]|/URL',
+  takesRequest: true,
   summary: 'Who really made such requests, by the audit log; VERB may be *',
   flags: {...SUBRESOURCE_FLAG, ...LOG_FLAGS},
   examples: [
@@ -37,5 +38,5 @@ export default command({
       listing: followed(ui, logFilterFor(line), whoDid(requestIn(line), 'one table')),
       keys: accessKeys<DoerItem>({subject: row => canonical(user(row.impersonatedBy[0] ?? row.user))}),
     }),
-  complete: (ui, words) => completeRequest(ui, VERBS)(words),
+  complete: (ui, words) => completeRequest(ui, VERBS, words),
 });

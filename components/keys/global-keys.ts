@@ -2,11 +2,10 @@
 
 import {PANE_IDS} from '../../src/app/pane-ids.ts';
 import {whyNoWrites} from '../../src/core/session.ts';
-import {diffListing} from '../../src/domain/changes/view/diff.ts';
 import {section} from '../../src/text/blocks.ts';
 import {bold, dim, type Line, marker} from '../../src/text/line.ts';
+import {shellWord} from '../../src/text/safe.ts';
 import {unique} from '../../src/util/collections.ts';
-import {SUBJECT_KEYS} from '../panes/access-screens.ts';
 import {PERIOD_KEY} from '../panes/log.ts';
 import {askByName, commandNames, runNamed} from '../panes/queries.ts';
 import {fixedText, isList, type KeyBinding, type KeyContext, type Ui} from '../state/screen.ts';
@@ -14,16 +13,6 @@ import {LIST_KEYS, MOVE_KEYS} from './list-keys.ts';
 
 function cyclePane(ui: Ui, by: number): void {
   ui.go({to: 'pane', pane: PANE_IDS.at((PANE_IDS.indexOf(ui.navigation.pane) + by) % PANE_IDS.length) ?? 'overview'});
-}
-
-async function compareWith(ui: Ui, path: string): Promise<void> {
-  const old = await ui.wait('Reading the snapshot', ui.host.readSnapshot(path));
-  if (old)
-    ui.open({
-      title: `changes since the snapshot of ${new Date(old.now).toISOString().slice(0, 16)}Z`,
-      listing: diffListing(() => old),
-      keys: SUBJECT_KEYS,
-    });
 }
 
 export const GLOBAL_KEYS: KeyBinding[] = [
@@ -54,7 +43,7 @@ export const GLOBAL_KEYS: KeyBinding[] = [
         label: 'compare with snapshot',
         example: 'a file; S saves one',
         text: ui.host.lastSnapshot(ui.session),
-        onSubmit: path => path && compareWith(ui, path),
+        onSubmit: path => path && runNamed(ui, `diff ${shellWord(path)}`),
       }),
   },
   {

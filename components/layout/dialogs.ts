@@ -1,18 +1,11 @@
 // How a confirmation, a wait and a prompt look.
+import {upperFirst} from 'es-toolkit';
 import {maskCredentials} from '../../src/kube/credentials-in-text.ts';
 import {bad, bold, clip, dim, type Line, spanOf, textOf} from '../../src/text/line.ts';
 import {wrapAll} from '../../src/text/wrap.ts';
 import type {ConfirmDialog, PromptDialog, WaitDialog} from '../state/dialog.ts';
 import {entryLine, type PromptBoxProps} from '../views/PromptBox.tsx';
-import {
-  type Area,
-  type Arrangement,
-  capitalised,
-  rowsIn,
-  scrollingPanel,
-  textWidthIn,
-  titleLine,
-} from './text-panel.ts';
+import {type Area, type Arrangement, rowsIn, scrollingPanel, textWidthIn, titleLine} from './text-panel.ts';
 
 const LONGEST_INDENT = 8;
 
@@ -67,5 +60,5 @@ const TITLES_BY_KEY = new Map([
 
 export function promptBox({prompt: {label, example}, text}: PromptDialog, width: number): PromptBoxProps {
   const title = TITLES_BY_KEY.get(label);
-  return {title: title ?? capitalised(label), sign: title ? label : '> ', text: shownAs(text), example, width};
+  return {title: title ?? upperFirst(label), sign: title ? label : '> ', text: shownAs(text), example, width};
 }

@@ -1,4 +1,5 @@
 // What is said about a screen: its title, how fresh its data is, and what is missing from it.
+import {upperFirst} from 'es-toolkit';
 import type {Gap} from '../../src/core/query.ts';
 import {resourceOf} from '../../src/kube/kinds.ts';
 import {bad, bold, dim, type Line, warn} from '../../src/text/line.ts';
@@ -6,7 +7,7 @@ import {span} from '../../src/text/time.ts';
 import {groupBy, unique, when} from '../../src/util/collections.ts';
 import type {Controller} from '../state/controller.ts';
 import {isList} from '../state/screen.ts';
-import {capitalised, titleLine} from './text-panel.ts';
+import {titleLine} from './text-panel.ts';
 
 const LONGEST_EARLIER_TITLE = 24;
 
@@ -24,7 +25,7 @@ export function gapLines(gaps: readonly Gap[], now: number, brief = false): Line
 
 /** The open screen's title, after that of the screen which Esc goes back to. */
 export function screenTitle({navigation}: Controller, focused: boolean): Line {
-  const titles = navigation.stacks[navigation.pane].map(({screen}) => capitalised(screen.title));
+  const titles = navigation.stacks[navigation.pane].map(({screen}) => upperFirst(screen.title));
   const earlier = titles.at(-2);
   const trail = earlier === undefined ? [] : [dim(`${earlier.length > LONGEST_EARLIER_TITLE ? '…' : earlier} › `)];
   return [...trail, ...titleLine(titles.at(-1) ?? '', focused)];

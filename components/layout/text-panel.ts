@@ -12,8 +12,6 @@ export type Arrangement = {panels: PanelProps[]; viewport: Viewport};
 /** A preview with this many rows keeps its blank lines even if the text does not fit. */
 const ROOMY = 15;
 
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 export const titleLine = (title: string, focused: boolean): Line => [bold(title, focused ? 'accent' : undefined)];
 
 export const textWidthIn = (width: number, openSides = false): number =>

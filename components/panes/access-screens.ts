@@ -1,6 +1,5 @@
 // The screens about subjects and bindings, which any pane can open.
 
-import {split} from 'shlex';
 import {explainerOf} from '../../src/app/explain.ts';
 import {verifyWhoCan} from '../../src/app/verify-who-can.ts';
 import {mapQuery} from '../../src/core/query.ts';
@@ -16,8 +15,6 @@ import {verificationLines} from '../../src/domain/rbac/view/verify.ts';
 import type {WhoRow} from '../../src/domain/rbac/who-can.ts';
 import type {Subject} from '../../src/kube/objects.ts';
 import {type Ref, refText} from '../../src/kube/ref.ts';
-import {parseFlags} from '../../src/text/flag-words.ts';
-import {Failure} from '../../src/util/failure.ts';
 import type {KeyBinding, ListScreen, Ui} from '../state/screen.ts';
 import {fixErrorKey} from './fixes.ts';
 import {traceScreen} from './incident.ts';
@@ -119,27 +116,6 @@ export function explain(ui: Ui, text: string, as?: 'report'): false | Promise<vo
   return ui.wait('Explaining', explaining).then(query => {
     if (query) ui.open({title: 'explain', query: mapQuery(query, ({lines}) => lines), keys: [fixErrorKey(query)]});
   });
-}
-
-const REQUEST_FLAGS = {
-  namespace: {value: 'NS', short: 'n'},
-  'all-namespaces': {short: 'A'},
-  subresource: {value: 'NAME'},
-  labels: {value: 'K=V,…'},
-};
-
-/** `VERB TYPE` and the flags that go with them, as on the command line. */
-export function typedRequest(text: string, scope: string | undefined): Typed & {labels?: string} {
-  const {flags, words} = parseFlags(
-    split(text.replace(/^(gatehouse )?who-can /, '')),
-    REQUEST_FLAGS,
-    'this takes -n, -A and --subresource',
-  );
-  const {namespace = scope, 'all-namespaces': everywhere, subresource, labels} = flags;
-  const [verb, target, ...surplus] = words;
-  if (!verb || !target || surplus.length > 0)
-    throw new Failure('type a verb and a type, as in: get secrets -n payments');
-  return {verb, target, subresource, labels, namespace: everywhere ? undefined : namespace || undefined};
 }
 
 export const whoCanKeys = (typed: Typed): KeyBinding<WhoRow>[] => [

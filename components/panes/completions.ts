@@ -7,6 +7,9 @@ import {shortText} from '../../src/domain/rbac/subjects.ts';
 import {perObject} from '../../src/util/collections.ts';
 import type {Ui} from '../state/screen.ts';
 
+/** Call it when a prompt opens. */
+export const loadCompletions = (ui: Ui): void => ui.session.watch(['discovery', 'namespaces']);
+
 const namesOf = perObject((known: ReturnType<typeof principals>) =>
   known.values.map(({subject}) => shortText(subject)),
 );
@@ -18,15 +21,12 @@ export const completeStart = (ui: Ui): string[] => [
   ...completeSubject(ui),
 ];
 
-export function completeRequest(ui: Ui, verbs: readonly string[]): (words: string[]) => readonly string[] {
-  ui.session.watch(['discovery', 'namespaces']);
-  return words => {
-    const state = ui.session.state();
-    const {type} = resolveType(state, words[1]?.split('/')[0] ?? '');
-    if (words.at(-2) === '-n') return [...state.namespaces.items.keys()];
-    if (words.at(-2) === '--subresource') return type ? subresourcesOf(type) : [];
-    return [verbs, knownTypes(state).map(({name}) => name)][words.length - 1] ?? ['-n', '-A', '--subresource'];
-  };
+export function completeRequest(ui: Ui, verbs: readonly string[], words: string[]): readonly string[] {
+  const state = ui.session.state();
+  const {type} = resolveType(state, words[1]?.split('/')[0] ?? '');
+  if (words.at(-2) === '-n') return [...state.namespaces.items.keys()];
+  if (words.at(-2) === '--subresource') return type ? subresourcesOf(type) : [];
+  return [verbs, knownTypes(state).map(({name}) => name)][words.length - 1] ?? ['-n', '-A', '--subresource'];
 }
 
 const LOAN_FLAGS = ['--to', '--clusterrole', '--role', '-n', '-A', '--for', '--reason', '--certificate'];

@@ -127,7 +127,7 @@ export const LOG_COMMAND: UiCommand = {
   name: 'log',
   example: "the audit log's file or folder",
   async run(ui, path) {
-    await ui.wait('Reading the log', Promise.resolve(ui.session.attachLog?.(path)));
+    await ui.wait('Reading the log', Promise.resolve(ui.session.attachLog?.(ui.host.pathOf(path))));
     if (ui.session.log)
       ui.tell(['The log is followed as it grows. T sets its period, and l shows what a subject did.']);
   },

@@ -11,6 +11,7 @@ import {Failure} from '../../src/util/failure.ts';
 import {likeliest} from '../state/dialog.ts';
 import type {ListScreen, Ui, UiCommand} from '../state/screen.ts';
 import {explain} from './access-screens.ts';
+import {loadCompletions} from './completions.ts';
 import {LOG_COMMAND} from './log.ts';
 
 type Choices = {
@@ -119,6 +120,7 @@ function runCommand(ui: Ui, command: UiCommand, rest: string): unknown {
   // An error that is pasted in place of a request is explained.
   const run = (text: string): unknown => (name === 'who-can' && explain(ui, text)) || command.run(ui, text);
   if (rest || !example) return run(rest);
+  loadCompletions(ui);
   return ui.prompt({
     label: name,
     example,
@@ -150,10 +152,12 @@ function completeLine(ui: Ui, words: string[]): readonly string[] {
   return command?.complete?.(ui, words.slice(command.name.split(' ').length)) ?? [];
 }
 
-export const askByName = (ui: Ui): void =>
+export function askByName(ui: Ui): void {
+  loadCompletions(ui);
   ui.prompt({
     label: ':',
     example: 'csr, sa, ns, ctx, who-can get secrets',
     complete: words => completeLine(ui, words),
     onSubmit: text => text && runNamed(ui, text.trim()),
   });
+}

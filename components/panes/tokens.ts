@@ -1,20 +1,18 @@
-import {awaitJoinCommand} from '../../src/app/join-command.ts';
 import {succeeded} from '../../src/core/plan.ts';
 import {itemsOf} from '../../src/core/state.ts';
 import {revokingTokens} from '../../src/domain/incident/second-look.ts';
-import {createTokenPlan, drawToken, tokenSettings} from '../../src/domain/tokens/create.ts';
 import type {TokenRow} from '../../src/domain/tokens/listing.ts';
 import {pruneTokensPlan} from '../../src/domain/tokens/revoke.ts';
 import {idOf} from '../../src/domain/tokens/status.ts';
 import {LIFE_BAR, TTL_COLUMN, tokensListing} from '../../src/domain/tokens/view.ts';
 import {keyOf} from '../../src/kube/ref.ts';
 import {tokenIdOfUser} from '../../src/kube/token-rules.ts';
-import {adviceLines, commandSpan} from '../../src/text/commands.ts';
-import {bold, dim} from '../../src/text/line.ts';
-import {type KeyContext, type ListScreen, needsRow, type Pane, type Ui} from '../state/screen.ts';
+import {shellWord} from '../../src/text/safe.ts';
+import {type KeyContext, type ListScreen, needsRow, type Pane} from '../state/screen.ts';
 import {csrScreen} from './csrs.ts';
 import {traceKey, traceScreen} from './incident.ts';
 import {showJoin} from './join.ts';
+import {runNamed} from './queries.ts';
 
 async function revoke({ui, rows}: KeyContext<TokenRow>): Promise<void> {
   const outcomes = await ui.write(revokingTokens(rows.map(({token}) => keyOf(token))));
@@ -22,24 +20,6 @@ async function revoke({ui, rows}: KeyContext<TokenRow>): Promise<void> {
   const boughtAny = itemsOf(ui.session.state().csrs).some(csr => csr.certificate && tokenIdOfUser(csr.username) === id);
   // Its row is gone now, and with it the key that leads to what survives.
   if (id && others.length === 0 && boughtAny && outcomes.some(succeeded)) ui.open(traceScreen({is: 'token', name: id}));
-}
-
-function createToken(ui: Ui): void {
-  ui.prompt({
-    label: 'how long should the new token last?',
-    text: '24h',
-    async onSubmit(ttl) {
-      const made = drawToken();
-      if (!(await ui.write(createTokenPlan(made, tokenSettings({ttl})))).some(succeeded)) return;
-      const {command, problem} =
-        (await ui.wait('Waiting for its signature', awaitJoinCommand(ui.session, made)).catch(() => undefined)) ?? {};
-      ui.report([
-        [dim('Copy this now. It is shown only once, until the next key.')],
-        [command ? {...commandSpan(command), bold: true} : bold(`${made.id}.${made.secret}`)],
-        ...(problem ? adviceLines(problem) : []),
-      ]);
-    },
-  });
 }
 
 const listing = tokensListing({withHistory: true});
@@ -66,7 +46,12 @@ const screen: ListScreen<TokenRow> = {
       label: 'Create a token, and show its join command once',
       hint: 'create',
       writes: true,
-      run: ({ui}) => createToken(ui),
+      run: ({ui}) =>
+        ui.prompt({
+          label: 'how long should the new token last?',
+          text: '24h',
+          onSubmit: ttl => runNamed(ui, `tokens create --ttl ${shellWord(ttl)}`),
+        }),
     },
     {
       keys: ['-'],

@@ -1,13 +1,10 @@
-import {matchListing} from '../../src/app/match.ts';
 import {tryObjects} from '../../src/app/trial.ts';
 import {hookId} from '../../src/domain/admission/hooks.ts';
 import type {HookRow} from '../../src/domain/admission/listing.ts';
 import {failOpenPlan, restorePlan} from '../../src/domain/admission/plans.ts';
-import {labelsIn} from '../../src/domain/admission/request.ts';
 import {hooksListing} from '../../src/domain/admission/view/admission.ts';
 import {fixedText, type KeyBinding, type ListScreen, type Pane, type Ui} from '../state/screen.ts';
-import {typedRequest} from './access-screens.ts';
-import {completeRequest} from './completions.ts';
+import {runNamed} from './queries.ts';
 
 const wasFailedOpen = (row?: HookRow): boolean => row?.problems.some(({id}) => id === 'webhook-failed-open') ?? false;
 
@@ -16,7 +13,7 @@ function whyNotFailOpen(row?: HookRow): string | undefined {
   return row.hook.failurePolicy === 'Fail' ? undefined : 'it already fails open';
 }
 
-const EMERGENCY_KEYS: KeyBinding<HookRow>[] = [
+export const EMERGENCY_KEYS: KeyBinding<HookRow>[] = [
   {
     keys: ['f'],
     label: 'Fail the hook open, so that requests get past it',
@@ -35,17 +32,8 @@ const EMERGENCY_KEYS: KeyBinding<HookRow>[] = [
   },
 ];
 
-async function match(ui: Ui, text: string): Promise<void> {
-  const typed = typedRequest(text, ui.namespace);
-  const listing = await ui.wait(
-    'Looking it up',
-    matchListing(ui.session, {...typed, labels: labelsIn(typed.labels)}, true),
-  );
-  if (listing) ui.open({title: `match ${text}`, listing, keys: EMERGENCY_KEYS});
-}
-
-async function tryFile(ui: Ui, path: string): Promise<void> {
-  const namespace = ui.namespace ?? ui.session.defaultNamespace;
+export async function tryFile(ui: Ui, path: string, given = ui.namespace): Promise<void> {
+  const namespace = given ?? ui.session.defaultNamespace;
   const tried = await ui.wait(
     'Trying',
     ui.host.readManifests(path, namespace).then(manifests => tryObjects(ui.session, manifests, namespace, true)),
@@ -62,13 +50,7 @@ const screen: ListScreen<HookRow> = {
       keys: ['m'],
       label: 'Which hooks would a request meet',
       hint: 'match',
-      run: ({ui}) =>
-        ui.prompt({
-          label: 'match',
-          example: 'create pods -n payments',
-          complete: completeRequest(ui, ['create', 'update', 'delete', 'connect']),
-          onSubmit: text => text && match(ui, text),
-        }),
+      run: ({ui}) => runNamed(ui, 'webhooks match'),
     },
     {
       keys: ['F'],

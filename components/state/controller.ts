@@ -105,6 +105,11 @@ export class Controller implements Ui {
     }
   }
 
+  /** False once the UI has ended, and while it changes its cluster. */
+  private get isAttached(): boolean {
+    return this.cleanups.length > 0;
+  }
+
   private get isFiltering(): boolean {
     return this.dialog?.is === 'prompt' && this.dialog.prompt.onChange !== undefined;
   }
@@ -201,7 +206,7 @@ export class Controller implements Ui {
     if (this.live?.settled) {
       this.pinSelection();
       // Only now, so that the open pane's kinds load first.
-      if (this.cleanups.length > 0) this.timeline.start(error => this.guarded(() => Promise.reject(error)));
+      if (this.isAttached) this.timeline.start(error => this.guarded(() => Promise.reject(error)));
     }
     this.changed();
   }
@@ -303,9 +308,8 @@ export class Controller implements Ui {
     this.writing = writing;
     const outcomes = await writing;
     if (outcomes.length > 0) this.live?.hurry();
-    if (outcomes.length > 0 && this.cleanups.length > 0)
-      this.go({to: 'change', frame: {marks: new Set(), inDetail: false}});
-    if (report && this.reported && this.cleanups.length > 0) {
+    if (outcomes.length > 0 && this.isAttached) this.go({to: 'change', frame: {marks: new Set(), inDetail: false}});
+    if (report && this.reported && this.isAttached) {
       const lines = this.reported;
       this.reported = undefined;
       this.open(fixedText('result', lines));

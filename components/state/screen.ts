@@ -108,6 +108,7 @@ export type Prompt = {
   keepsLines?: boolean;
   /** Candidates for the last word. */
   complete?(words: string[]): readonly string[];
+  /** Only the filter has this, since it acts while it is typed. */
   onChange?(text: string): void;
   onCancel?(): void;
   onSubmit(text: string): unknown;
@@ -138,6 +139,8 @@ export type Host = {
   commands: UiCommand[];
   contexts(): string[];
   connect(context: string): Promise<Session>;
+  /** The UI has stdin, and no shell has expanded a `~` that was typed there. */
+  pathOf(typed: string): string;
   readManifests(path: string, namespace?: string): Promise<Manifest[]>;
   readSnapshot(path: string): Promise<StateAt & {state: State}>;
   saveSnapshot(session: Session): Promise<string>;

@@ -55,6 +55,7 @@ export async function startUi(host: Omit<Host, 'copy' | 'suspend' | 'quit'>, ter
     ink.waitUntilExit().catch(fail);
   }
 
+  /** Ink's `suspendTerminal` is asynchronous, and before a stop or an exit the terminal must be given back at once. */
   function release(): void {
     if (!ink) return;
     // If the window has grown, tmux moves what is left on the alternate screen into the shell's.

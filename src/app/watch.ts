@@ -74,7 +74,7 @@ export async function watchAccess(
   }
 
   try {
-    // Loading nothing merges what has arrived, so that no update falls between this State and the queue.
+    // `load([])` puts the pending updates into State, so that none falls between this State and the queue.
     await session
       .load([])
       .then(first => scheduler.runOnce(begin(first), {signal, onError, priority: () => 'background'}));

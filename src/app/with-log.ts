@@ -1,5 +1,4 @@
 // A session that also has an audit log, which is read when a question first asks for it.
-import {homedir} from 'node:os';
 import {LRUCache} from 'lru-cache';
 import type {Query} from '../core/query.ts';
 import type {AuditLog, Session} from '../core/session.ts';
@@ -106,9 +105,7 @@ export function withLog(session: Session, given: LogOptions): Session {
     get log() {
       return whole && auditLog;
     },
-    // The UI has stdin, and no shell has expanded what was typed there.
-    attachLog: path =>
-      reopen({...options, past: noPast(), paths: [path === '-' ? './-' : path.replace(/^~(?=\/)/, homedir())]}),
+    attachLog: path => reopen({...options, past: noPast(), paths: [path]}),
     async load(kinds, namespace) {
       await Promise.all([
         session.load(whole ? withoutLog(kinds) : kinds, namespace),

@@ -56,7 +56,7 @@ export type FrontEnd = {
 /** Without a `report`, nothing was written. */
 export type FinishedWrite = Prepared & {report?: WriteReport};
 
-/** Like objects of a bulk action are apart, but a plan in stages is of no use half done. */
+/** Missing rights block a plan that has stages, since half of it is of no use, or one whose every step needs them. */
 function blockingRights({steps}: Plan, missing: readonly MissingRight[]): string | undefined {
   const essential = steps.some(step => !step.optional) ? steps.filter(step => !step.optional) : steps;
   const refused = essential.filter(step => missing.some(lack => lack.step === step));

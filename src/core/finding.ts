@@ -32,6 +32,8 @@ export type Finding = {
   phrase?: string;
   /** For the overview's row: who or what it is about. The default is the object's name. */
   name?: string;
+  /** For a broken join: the id of its step. */
+  joinStep?: string;
   evidence: string[];
   /** A bare string is advice without a command. */
   fix: string | Fix;

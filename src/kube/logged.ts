@@ -34,6 +34,8 @@ export type LoggedRequest = LoggedUser & {
   needsList?: true;
   /** Its user agent is Helm's. */
   byHelm?: true;
+  /** Its user agent is kubectl's. */
+  byKubectl?: true;
   /** It is a write of `kubectl apply`, without --server-side. */
   byApply?: true;
   /** The authorizer's reason, where a cloud allowed the request and RBAC did not. */
@@ -71,6 +73,8 @@ export type Tally = Counts & {
   needsList?: true;
   /** Helm made some of these. */
   byHelm?: true;
+  /** kubectl made some of these. */
+  byKubectl?: true;
   /** `kubectl apply` made some of these, without --server-side. */
   byApply?: true;
   /** The reason for one of the requests that a cloud allowed. */
@@ -176,6 +180,8 @@ export type LogFilter = LogWindow & {
   listRequests?: boolean;
   /** Fills `writes` and `secretReads`. */
   keepWrites?: boolean;
+  /** Puts dry runs in `writes` too, since they take the same rights. */
+  keepDryRuns?: boolean;
   /** A user's name, or the last part of an account's. Nothing about it is left out. */
   keepWritesOf?: string;
 };

@@ -1,5 +1,6 @@
 // How a plan and its outcomes read, in the dialog and on the command line.
 
+import {upperFirst} from 'es-toolkit';
 import type {Advice, Command} from '../core/command.ts';
 import {
   commandsOf,
@@ -30,8 +31,6 @@ export type WriteEnding = {
   verdict?: Verdict;
 };
 
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 const adviceBullets = (entries: readonly (string | Advice)[]): Line[] =>
   entries.flatMap(entry => labelled('- ', adviceLines(entry)));
 
@@ -49,12 +48,12 @@ export function choicesOf(plan: Plan): Choice[] {
     id,
     ticked: true,
     creates: op === 'create',
-    line: [marker('[x] '), capitalised(says)],
+    line: [marker('[x] '), upperFirst(says)],
   }));
   const left = plan.left.map(({id, says, why}) => ({
     id,
     ticked: false,
-    line: [marker('[ ] '), capitalised(says), dim(` (${why})`)],
+    line: [marker('[ ] '), upperFirst(says), dim(` (${why})`)],
   }));
   return [...ticked, ...left];
 }
@@ -71,7 +70,7 @@ export function headLines(plan: Plan, {context, address}: Session, missing: read
 }
 
 export const secondLookLines = ({secondLook}: Plan): Line[] =>
-  secondLook ? [[marker('[x] '), capitalised(secondLook)]] : [];
+  secondLook ? [[marker('[x] '), upperFirst(secondLook)]] : [];
 
 export function consequenceLines(plan: Plan, {kubectlFlags}: Session): Line[] {
   const undoable = undoSentence(plan.steps);

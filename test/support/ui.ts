@@ -116,6 +116,7 @@ export function openUi(session, {columns = 80, rows = 24, palette = 'plain', cha
   const ui = new Controller({
     session,
     commands: UI_COMMANDS,
+    pathOf: typed => typed,
     contexts: () => [],
     lastSnapshot: () => undefined,
     copy: text => copied.push(text),

@@ -27,7 +27,9 @@ test.for([
   [['ns shop', 'accounts list -n blog'], 'writer', 'in shop ·'],
   [['join --node new'], 'How new joins', 'Join --node'],
   [['people'], 'has special rights in', 'writes in'],
-  [['tokens create'], 'the command tokens create works only in the shell', 'too many'],
+  [['tokens create --ttl 2h'], 'y/n', 'too many'],
+  [['who-can get secrets --verify'], '--verify works only in the shell', 'SUBJECT'],
+  [['what-if -f new.yaml'], '--filename works only in the shell', 'No change'],
   [['snapshot a.json'], 'the command snapshot works only in the shell', 'nothing is called'],
 ])('%j shows "%s" and not "%s"', async ([lines, shown, hidden]) => {
   const driver = await after(lines);

@@ -18,9 +18,9 @@ import {AUTHENTICATED, group, impliedGroups, MASTERS, principalKey} from '../rba
 import {unbinding} from '../rbac/unbind.ts';
 import {WRITE_VERBS, whyPartIsMissing, whyTooNew} from './evidence.ts';
 import {actorsOf, askedIn, identityOfActor, logOf, talliesOf} from './requests.ts';
-import {applyNeeds} from './tighten/apply.ts';
 import {grantingNeeds} from './tighten/granting.ts';
 import {helmNeeds} from './tighten/helm.ts';
+import {kubectlNeeds, possiblePatches} from './tighten/kubectl.ts';
 import {type Namespaces, namespacesOf, withLastingNames, withLastingNamespaces} from './tighten/next-run.ts';
 import {POLICY_KINDS, type PolicyKind, paramNeeds} from './tighten/params.ts';
 import {allowedBy, type ScopedRules, scopedRulesFor} from './tighten/rights.ts';
@@ -59,7 +59,7 @@ type TightenKind = UseKind | PolicyKind | 'namespaces' | 'origins' | 'version';
 const LONGEST_STEM = 40;
 
 /** What `tighten` needs of the log, for the subject with this name. */
-export const tightenFilter = (name: string): LogFilter => ({name, parseAll: true, keepWrites: true});
+export const tightenFilter = (name: string): LogFilter => ({name, parseAll: true, keepWrites: true, keepDryRuns: true});
 
 /** Different subjects can have the same readable part, or none, so a hash of the subject ends the name. */
 function roleNameFor(subject: Subject): string {
@@ -141,14 +141,14 @@ function tighten(state: State<TightenKind>, subject: Subject): Tightened {
   const implied = [...written, ...held(signerNeeds(state, seen, own))];
   const namespaces = namespacesOf(state, tallies);
   const shown = withLastingNamespaces([...used, ...implied], namespaces, own);
-  const applied = applyNeeds(tallies);
-  const forApply = [...withLastingNames(held(applied.written), 'used', tallies, own), ...held(applied.read)];
-  const needed = [...shown, ...withLastingNamespaces([...held(forHelm), ...forApply], namespaces, own)];
+  const forKubectl = withLastingNames(held(kubectlNeeds(tallies)), 'used', tallies, own);
+  const needed = [...shown, ...withLastingNamespaces([...held(forHelm), ...forKubectl], namespaces, own)];
 
   const neededRules = scopedRulesFor(needed);
-  const unjudged = unjudgedRights({state, log, subject, actors, own: replaced}, shown, params.unknown).filter(
-    ({right}) => !allowedIn(neededRules, right),
-  );
+  const unjudged = [
+    ...possiblePatches(tallies).filter(({right}) => allowedBy(replaced, right)),
+    ...unjudgedRights({state, log, subject, actors, own: replaced}, shown, params.unknown),
+  ].filter(({right}) => !allowedIn(neededRules, right));
   const kept = scopedRulesFor([...needed, ...unjudged.flatMap(({right, kept}) => (kept ? right : []))]);
   const before = replaced.flatMap(({binding, role}) =>
     (role?.rules ?? []).flatMap(rule => liveAtomsOf(state, rule, binding.namespace)),

@@ -1,5 +1,6 @@
 // From what the rules found, one binding at a time, to one row for each cause, in the order to act in.
 import {createHash} from 'node:crypto';
+import {partition} from 'es-toolkit';
 import {advice, asAdvice} from '../../core/command.ts';
 import type {Finding, Fix, GrantFinding, GrantWords, Rule} from '../../core/finding.ts';
 import type {Subject} from '../../kube/objects.ts';
@@ -70,11 +71,15 @@ function subjectsIn(parts: FoundGrant[]): Subject[] {
   return uniqueBy(subjects, refText);
 }
 
+/** A group such as all the accounts of a namespace must not vanish among the names of many teams. */
+const isBroadGroup = (subject: Subject): boolean => subject.kind === 'Group' && Boolean(meaningOf(subject));
+
 function wordsFor(parts: FoundGrant[], subjects = subjectsIn(parts)): GrantWords {
   const namespaces = unique(parts.map(({finding}) => finding.binding.namespace));
-  const areMany = subjects.length > 3 && parts.length > 1;
+  const [broad, others] = partition(subjects, isBroadGroup);
+  const areMany = subjects.length > 3 && parts.length > 1 && broad.length === 0;
   return {
-    who: areMany ? count(subjects.length, 'subject') : some(subjects.map(shortText), 2),
+    who: areMany ? count(subjects.length, 'subject') : some([...broad, ...others].map(shortText), 2),
     isPlural: subjects.length > 1,
     where: namespaces.length > 1 ? `in ${count(namespaces.length, 'namespace')}` : scopePhrase(namespaces[0]),
   };
@@ -199,8 +204,7 @@ function plainRow(found: Found, finding: Finding): UnguardedRow {
 function foldingKey({rule, finding}: FoundGrant, now: number): string {
   const {shipped, severity, audience} = finding;
   if (shipped) return shipped.owner;
-  // A group such as all the accounts of a namespace would vanish among the names of many teams.
-  const broadGroups = finding.subjects.filter(subject => subject.kind === 'Group' && meaningOf(subject));
+  const broadGroups = finding.subjects.filter(isBroadGroup);
   const cause = [finding.cause, ...broadGroups.map(refText)].join(' ');
   return `${rule.id} ${severity} ${severity === 'low' ? '' : audience} ${isNewGrant(finding, now)} ${cause}`;
 }

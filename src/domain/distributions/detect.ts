@@ -6,7 +6,7 @@ import {DISTRIBUTIONS, type Distribution} from './distributions.ts';
 export const DISTRIBUTION_KINDS = ['version', 'nodes', 'clusterRoleBindings'] as const;
 export type DistributionKind = (typeof DISTRIBUTION_KINDS)[number];
 
-export type Detected = Distribution & {evidence: string};
+export type Detected = Distribution & {evidence: 'its version' | 'its bindings' | 'its nodes'};
 
 /** All that fit, the likeliest first. It goes by whichever of its kinds are loaded. */
 export const distributionsIn = derive(DISTRIBUTION_KINDS, function* (state) {

@@ -58,7 +58,7 @@ const powerfulWatchers = perObject((search: Search) => {
       role && !binding.namespace && !role.aggregates ? watchedBy(role) : [],
     );
     const possible = mayBeAnyController(search, subject, bound) ? KNOWN_TYPES.filter(type => !watchers.has(type)) : [];
-    for (const type of possible) watchers.set(type, subject);
+    for (const type of possible) watchers.set(type, subject).set(`in ${anyOfGroup(type)}`, subject);
     const watched = [...named, ...providerTypes(subject)];
     if (watched.length === 0 || !search.reachesAdmin(subject)) continue;
     for (const type of watched) watchers.set(type, subject).set(`in ${anyOfGroup(type)}`, subject);

@@ -218,7 +218,7 @@ export function fixing(chosen: Chosen, options: FixOptions = {}): Planning {
   ];
   return together(applyTitle(findings.length + changes.length), [
     ...when(remedies.length > 0, remedyPlan(remedies, options)),
-    ...findings.filter(mendsJoin).map(({name}) => fixPlan({}, name as StepId)),
+    ...findings.filter(mendsJoin).map(({joinStep}) => fixPlan({}, joinStep as StepId)),
     ...commandPlans(findings.filter(({fix}) => fix.steps.length === 0 && fix.commands.some(hasPlan))),
     ...refusals,
   ]);

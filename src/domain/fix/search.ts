@@ -36,7 +36,10 @@ const COST_OF_MOVING = 2;
 
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 
-/** One for each subject, pod and kind of logged request that is hit, one if it is final, and more for work by hand. */
+/**
+ * The cost is a point for each subject, pod and kind of logged request that is hit. A change that cannot be undone
+ * costs one more, and work by hand several.
+ */
 function costOf({loses, refused = [], steps, moves}: CheckedChange, trials: LabelTrial[] = []): number {
   const pods = sum(loses.map(({pods}) => pods?.length ?? 1)) + sum(trials.map(({podCount}) => podCount));
   return loses.length + pods + refused.length + Number(steps.some(whyFinal)) + (moves ? COST_OF_MOVING : 0);

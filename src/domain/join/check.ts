@@ -124,6 +124,7 @@ function findingOf(row: JoinRow): Finding {
     severity: id === 'rotation' || id === 'signing' ? 'high' : 'medium',
     object: missing ? refOf(missing) : {kind: 'JoinStep', name: id},
     name: id,
+    joinStep: id,
     phrase: id === 'rotation' ? 'Nodes cannot renew certificates' : undefined,
     message: `node join, ${id}: ${cause}`,
     evidence: [...otherFacts, ...[...stops, ...releases].slice(0, MOST_REQUESTS_SHOWN)],

@@ -8,6 +8,7 @@ import {since} from '../../text/time.ts';
 import {count, some} from '../../text/words.ts';
 import {unique, when} from '../../util/collections.ts';
 import {actorsOf} from '../activity/requests.ts';
+import {natureOf} from '../identity/credential.ts';
 import {groupsThrough, iamMappings, mapsTo, sharedMappings} from '../rbac/aws-auth.ts';
 import {dangersOf, reachesAccountTokens} from '../rbac/dangers.ts';
 import {type Bound, boundTo, type RbacKind} from '../rbac/grants.ts';
@@ -44,7 +45,8 @@ export function mastersSource(
 ): MastersSource | undefined {
   if (subject.kind === 'Group') return subject.name === MASTERS && !only(state.awsAuth) ? 'certificate' : undefined;
   const mine = only(state.self)?.credential;
-  const isMine = mine?.kind === 'client certificate' && mine.subject === subject.name && mine.groups?.includes(MASTERS);
+  const isMine =
+    mine && natureOf(mine).isCertificate && mine.subject === subject.name && mine.groups?.includes(MASTERS);
   const isOnRecord = validCertificates(state, subject, now).some(({groups}) => groups.includes(MASTERS));
   if (isMine || isOnRecord || subject.name === SUPER_ADMIN) return 'certificate';
   const isShared = sharedMappings(state, subject).some(({groups}) => groups.includes(MASTERS));

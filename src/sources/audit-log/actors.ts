@@ -94,6 +94,7 @@ export class ActorCollector {
       if (theirs.cloudReason) tally.cloudReason = theirs.cloudReason;
       if (theirs.created) tally.created = true;
       if (theirs.byHelm) tally.byHelm = true;
+      if (theirs.byKubectl) tally.byKubectl = true;
       if (theirs.byApply) tally.byApply = true;
       if (theirs.needsList) tally.needsList = true;
     }
@@ -165,6 +166,7 @@ export class ActorCollector {
     if (created) tally.created = true;
     if (logged.cloudReason) tally.cloudReason = logged.cloudReason;
     if (logged.byHelm) tally.byHelm = true;
+    if (logged.byKubectl) tally.byKubectl = true;
     if (logged.byApply) tally.byApply = true;
     if (logged.needsList) tally.needsList = true;
   }

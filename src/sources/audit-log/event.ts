@@ -42,8 +42,8 @@ function decodedPath(uri: string): string {
 }
 
 /** A whole bootstrap token is sometimes typed as a Secret's name. A Secret that was found elsewhere only looks so. */
-const mayNameAToken = ({objectRef, responseStatus}: AuditEvent): boolean =>
-  objectRef?.namespace === 'kube-system' || responseStatus?.code !== 200;
+const mayNameAToken = ({verb, objectRef, responseStatus}: AuditEvent): boolean =>
+  objectRef?.namespace === 'kube-system' || verb === 'list' || verb === 'watch' || responseStatus?.code !== 200;
 
 export function requestOf(event: AuditEvent): AccessRequest {
   const {objectRef, responseObject} = event;
@@ -83,6 +83,9 @@ const STREAMS_OR_FOLLOWS_LIST = /[?&](sendInitialEvents=true|resourceVersion=[1-
 const needsList = (event: AuditEvent): boolean =>
   event.verb === 'watch' && (event.gkeEntry !== undefined || STREAMS_OR_FOLLOWS_LIST.test(uriOf(event)));
 
+const isFrom = ({userAgent}: AuditEvent, program: string): boolean =>
+  typeof userAgent === 'string' && userAgent.startsWith(program);
+
 export const isLong = (request: AccessRequest): boolean =>
   request.verb === 'watch' || isConnection(request) || (request.path === undefined && request.subresource === 'log');
 
@@ -111,9 +114,13 @@ export function loggedRequest(event: AuditEvent, request: AccessRequest, time: n
     long: isLong(request),
     lateEnd: event.gkeEntry === 'end' || undefined,
     needsList: needsList(event) || undefined,
-    byHelm: (typeof event.userAgent === 'string' && event.userAgent.startsWith('Helm/')) || undefined,
+    byHelm: isFrom(event, 'Helm/') || undefined,
+    byKubectl: isFrom(event, 'kubectl') || undefined,
     byApply: uriOf(event).includes('fieldManager=kubectl-client-side-apply') || undefined,
     cloudReason: cloudReasonOf(event),
-    made: outcome === 'done' && request.path === undefined && isWrite(request) ? madeBy(event, request) : undefined,
+    made:
+      (outcome === 'done' || outcome === 'dryRun') && request.path === undefined && isWrite(request)
+        ? madeBy(event, request)
+        : undefined,
   };
 }

@@ -7,6 +7,8 @@ import {formatOf, isGzip, SNIFFED_BYTES, utf16Of} from './formats.ts';
 
 export const STDIN = '-';
 const LONGEST_RANGE = 32 * 1024 * 1024;
+/** It is often kept beside the log. */
+const AUDIT_POLICY = /policy.*\.ya?ml$/i;
 
 /** A file as it was when it was listed. Its `id` stays when a rotation renames it. A pipe has none. */
 export type LogFile = {file: string; size: number; id?: string; modified?: number};
@@ -20,7 +22,7 @@ const fileIdOf = ({dev, ino}: Stats): string => `${dev}:${ino}`;
 export function filesAt(path: string, stats = statSync(path)): LogFile[] {
   if (stats.isFile()) return [{file: path, size: stats.size, id: fileIdOf(stats), modified: stats.mtimeMs}];
   if (!stats.isDirectory()) return [{file: path, size: 0}];
-  const names = readdirSync(path).filter(name => !name.startsWith('.'));
+  const names = readdirSync(path).filter(name => !name.startsWith('.') && !AUDIT_POLICY.test(name));
   return names.sort().flatMap(name => {
     const own = statSync(join(path, name), {throwIfNoEntry: false});
     return own ? filesAt(join(path, name), own) : [];

@@ -108,7 +108,8 @@ export class TraceCollector {
 
   add(logged: LoggedRequest): void {
     const {user, impersonatedBy, credential, source, request, time, made, code, outcome} = logged;
-    if (outcome !== 'done' || request.path !== undefined) return;
+    const counts = outcome === 'done' || (outcome === 'dryRun' && this.filter.keepDryRuns);
+    if (!counts || request.path !== undefined) return;
     const by = {user, realUser: impersonatedBy?.user, credential, source, first: time, last: time};
     if (request.resource === 'secrets' && request.group === '' && READ_VERBS.has(request.verb))
       this.#addSecretRead({...by, namespace: request.namespace, name: request.name});

@@ -33,11 +33,16 @@ function jsonDocuments({file, text}: InputFile, firstLine: number): YamlDocument
   });
 }
 
+/** `kubectl cluster-info dump` prints each container's log between the objects. Its lines are left blank. */
+const withoutPodLogs = (text: string): string =>
+  text.replace(/^==== START logs (for .*) ====\r?$[\s\S]*?==== END logs \1 ====/gm, log => log.replace(/[^\n]+/g, ''));
+
 function documentsIn(input: InputFile, firstLine: number): YamlDocument[] {
-  const {file, text, inFolder} = input;
+  const {file, inFolder} = input;
+  const text = withoutPodLogs(input.text);
   // A folder also holds settings in other dialects of YAML and JSON.
   if (inFolder && !/apiVersion|roleRef/i.test(text)) return [];
-  const json = jsonDocuments(input, firstLine);
+  const json = jsonDocuments({...input, text}, firstLine);
   if (!json && text.length > MAX_YAML)
     throw new Failure(
       `${file} is past the limit of ${MAX_YAML / MEBIBYTE} MiB for one YAML file; split it, or use kubectl get -o json`,

@@ -3,7 +3,7 @@ import {eksPolicy} from '../../domain/cloud/eks-policies.ts';
 import type {Selector} from '../../kube/objects.ts';
 import {isObjectKind, type Manifest, RBAC_GROUP} from '../../kube/ref.ts';
 import {selects} from '../../kube/selector.ts';
-import {when} from '../../util/collections.ts';
+import {unique, when} from '../../util/collections.ts';
 import type {Located} from '../files/manifest-overlaps.ts';
 import {isOfType, joined, type Reading, readingOf, readManifests, unreadObject} from '../files/reading.ts';
 import {fieldsAt, isFields, listAt, textAt, textsAt, valueAt} from './fields.ts';
@@ -11,7 +11,8 @@ import {deployerOf} from './follow.ts';
 
 /** Each of `unknown` ends a sentence that starts with the object. */
 type Expanded = {objects?: object[]; unknown?: string[]; installsInto?: string};
-type Expansion = {expand(manifest: Manifest, namespaces: Manifest[]): Expanded};
+type Neighbours = {namespaces: Manifest[]; operatorGroups: Manifest[]};
+type Expansion = {expand(manifest: Manifest, neighbours: Neighbours): Expanded};
 type KindExpansion = Expansion & {group: string; kind: string};
 
 const RBAC = `${RBAC_GROUP}/v1`;
@@ -48,7 +49,7 @@ function selectedNamespaces(entry: unknown, namespaces: Manifest[]): string[] {
   return namespaces.filter(isSelected).map(({metadata}) => metadata.name ?? '');
 }
 
-function rbacDefinition(manifest: Manifest, namespaces: Manifest[]): Expanded {
+function rbacDefinition(manifest: Manifest, {namespaces}: Neighbours): Expanded {
   const objects: object[] = [];
   const unknown: string[] = [];
   for (const entry of listAt(manifest, 'rbacBindings')) {
@@ -81,12 +82,21 @@ function podOf(name: string, namespace: string | undefined, spec: unknown): obje
   return when(spec, {...pod, spec: {...(spec as object), serviceAccountName}});
 }
 
-function clusterServiceVersion(manifest: Manifest): Expanded {
+/** OLM copies `permissions` to the namespaces of the OperatorGroup. If that names none, they hold everywhere. */
+function scopesOfOperator(home: string | undefined, group: Manifest | undefined): (string | undefined)[] {
+  if (!group || valueAt(group, 'spec.selector')) return [home];
+  const targets = textsAt(group, 'spec.targetNamespaces');
+  return targets.length > 0 ? unique([home, ...targets]) : [undefined];
+}
+
+function clusterServiceVersion(manifest: Manifest, {operatorGroups}: Neighbours): Expanded {
   const {name: operator, namespace: home} = manifest.metadata;
+  const group = operatorGroups.find(({metadata}) => metadata.namespace === home);
   const grants = (field: string, namespace?: string): object[] =>
     listAt(manifest, `spec.install.spec.${field}`).flatMap((entry, at) => {
       const accountName = textAt(entry, 'serviceAccountName');
-      const name = `${operator}-${accountName}-${at + 1}`;
+      const isPromoted = field === 'permissions' && !namespace;
+      const name = `${operator}-${accountName}-${at + 1}${isPromoted ? '-everywhere' : ''}`;
       const roleKind = namespace ? 'Role' : 'ClusterRole';
       const subjects = [{kind: 'ServiceAccount', name: accountName, namespace: home}];
       return [
@@ -98,7 +108,14 @@ function clusterServiceVersion(manifest: Manifest): Expanded {
   const pods = listAt(manifest, 'spec.install.spec.deployments').flatMap(deployment =>
     podOf(`${textAt(deployment, 'name')}-deployment`, home, valueAt(deployment, 'spec.template.spec')),
   );
-  return {objects: [...grants('clusterPermissions'), ...grants('permissions', home), ...pods]};
+  const namespaced = scopesOfOperator(home, group).flatMap(namespace => grants('permissions', namespace));
+  return {
+    objects: [...grants('clusterPermissions'), ...namespaced, ...pods],
+    unknown: when(
+      valueAt(group, 'spec.selector'),
+      'also gets its permissions in the namespaces that its group selects',
+    ),
+  };
 }
 
 function accessEntry(manifest: Manifest): Expanded {
@@ -200,13 +217,15 @@ export function savedWith(objects: readonly Located[], kind: string): (manifest:
 
 /** What controllers would make of these objects. Each stands at the place of the object that it came from. */
 export function expansionsOf(objects: readonly Located[]): Reading {
-  const namespaces = objects.map(({manifest}) => manifest).filter(({kind}) => kind === 'Namespace');
+  const ofKind = (wanted: string): Manifest[] =>
+    objects.map(({manifest}) => manifest).filter(({kind}) => kind === wanted);
+  const neighbours = {namespaces: ofKind('Namespace'), operatorGroups: ofKind('OperatorGroup')};
   const hasItsRbac = savedWith(objects, 'ClusterRoleBinding');
   const hasItsPods = savedWith(objects, 'Pod');
   function expand(located: Located, expansion: Expansion | undefined): Reading[] {
     const {manifest, file, line} = located;
     if (!expansion) return [];
-    const {objects: made = [], unknown = [], installsInto} = expansion.expand(manifest, namespaces);
+    const {objects: made = [], unknown = [], installsInto} = expansion.expand(manifest, neighbours);
     const readings = made
       .map(object => readManifests({file, text: JSON.stringify(object), inFolder: true}, 'default', line))
       .map(reading => ({...reading, objects: reading.objects.map(object => ({...object, line}))}));

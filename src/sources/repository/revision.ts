@@ -12,8 +12,7 @@ import {extract} from './extract.ts';
 import {valueAt} from './fields.ts';
 import {identityOf} from './identity.ts';
 import {type RenderOptions, type Root, render, withScratch} from './roots.ts';
-import {gapsForChanged} from './undeployed.ts';
-import type {FolderFile} from './walk.ts';
+import {gapsForChanged, NOTHING_UNDEPLOYED, type Undeployed} from './undeployed.ts';
 
 /** `gaps` are the changed files of which it is not known whether they are deployed. */
 export type Sides = {before: Root[]; after: Root[]; gaps: Unread[]};
@@ -48,9 +47,9 @@ export async function bothSides(given: string, revision: string, options: Render
   if (!checkout.isInGit) throw new Failure(`${given} is not in a git repository, which --base needs`);
   const identity = await identityOf(checkout, options.urls ?? [], options.env);
   identity.branches.push(revision.replace(/^origin\//, ''));
-  async function rendered(side: Checkout): Promise<{roots: Root[]; undeployed: FolderFile[]}> {
+  async function rendered(side: Checkout): Promise<{roots: Root[]; undeployed: Undeployed}> {
     const folder = join(side.top, relative(checkout.top, path));
-    if (!existsSync(folder)) return {roots: [], undeployed: []};
+    if (!existsSync(folder)) return {roots: [], undeployed: NOTHING_UNDEPLOYED};
     const {roots, undeployed, plain} = await render(
       {checkout: side, path: folder, identity: async () => identity},
       {...options, values: options.values?.flatMap(file => valuesFileAt(side, checkout, file))},
@@ -58,7 +57,7 @@ export async function bothSides(given: string, revision: string, options: Render
     if (roots) return {roots, undeployed};
     const reading = joined([await readPlain(plain.files, options.namespace), readingOf({unread: plain.unread})]);
     const name = side.pathBelowTop(folder);
-    return {roots: [{...reading, path: name, context: name}], undeployed: []};
+    return {roots: [{...reading, path: name, context: name}], undeployed: NOTHING_UNDEPLOYED};
   }
   const before = await withScratch(async scratch => {
     const top = realpathSync(scratch);

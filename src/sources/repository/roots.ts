@@ -21,7 +21,7 @@ import type {RepositoryIdentity} from './identity.ts';
 import {buildFolder, buildKustomization, joinedBuilds, readFiles} from './kustomize.ts';
 import {type EntryFolder, type FolderLayout, layoutOf} from './layout.ts';
 import {programsIn} from './programs.ts';
-import {undeployedFiles} from './undeployed.ts';
+import {type Undeployed, undeployedFiles} from './undeployed.ts';
 import {type Contents, contentsOf, type FolderFile, filesOfChart, mayDeploy, noContents} from './walk.ts';
 import {type Build, Workshop} from './workshop.ts';
 
@@ -42,7 +42,7 @@ export type RenderOptions = {
 
 /** A folder in which nothing is rendered or followed is plain, and is read as files are. */
 export type Rendered = Roots | {roots?: undefined; undeployed?: undefined; plain: Contents};
-type Roots = {roots: Root[]; undeployed: FolderFile[]; plain?: undefined};
+type Roots = {roots: Root[]; undeployed: Undeployed; plain?: undefined};
 
 type Followed = {folder: string; byDestination: Map<string | undefined, Build>; sources: Set<string>};
 
@@ -150,7 +150,7 @@ async function renderLayout(
   const chartsByHand = roots.map(({folder}) => folder).filter(isChart);
   return {
     roots: sortBy(found, ({context}) => context).map(root => ({...root, warnings: [...root.warnings, ...warnings]})),
-    undeployed: undeployedFiles(checkout, contents, {isReached, unknownDeployers, chartsByHand}),
+    undeployed: undeployedFiles(checkout, contents, {isReached, unknownDeployers, chartsByHand, loose: looseFiles}),
   };
 }
 
@@ -165,7 +165,7 @@ async function renderOneRoot(repository: Repository, folder: string, options: Re
   const isReached = (path: string): boolean => followed.sources.has(path);
   return {
     roots: rootsOf(checkout, followed),
-    undeployed: undeployedFiles(checkout, contents, {isReached, unknownDeployers, chartsByHand}),
+    undeployed: undeployedFiles(checkout, contents, {isReached, unknownDeployers, chartsByHand, loose: []}),
   };
 }
 

@@ -20,12 +20,21 @@ export type FolderFile = InputFile & {path: string};
 export type Contents = {
   files: FolderFile[];
   jsonnet: string[];
+  /** Helmfile's. */
+  goTemplates: string[];
   kustomizations: string[];
   charts: string[];
   unread: Unread[];
 };
 
-export const noContents = (): Contents => ({files: [], jsonnet: [], kustomizations: [], charts: [], unread: []});
+export const noContents = (): Contents => ({
+  files: [],
+  jsonnet: [],
+  goTemplates: [],
+  kustomizations: [],
+  charts: [],
+  unread: [],
+});
 
 /** Which subfolders are entered. A chart never is. */
 export type Depth = 'none' | 'up to kustomizations' | 'all';
@@ -88,6 +97,7 @@ export function contentsOf(checkout: Checkout, start: string, depth: Depth): Con
 
   function visitEntry(entry: string): void {
     if (/\.(jsonnet|libsonnet)$/.test(entry)) contents.jsonnet.push(entry);
+    if (entry.endsWith('.gotmpl') && lstatSync(entry).isFile()) contents.goTemplates.push(entry);
     const mayMatter = isManifestName(basename(entry));
     if (!mayMatter && !isFolder(entry) && (isFile(entry) || extname(entry))) return;
     const path = lstatSync(entry).isSymbolicLink() ? targetOf(entry) : entry;

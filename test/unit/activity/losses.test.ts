@@ -116,3 +116,8 @@ test('a file of the folder that is in another format is named for what it is', a
   const {code, json} = await gatehouse(`who-did get secrets -o json --log ${folder}`);
   expect([code, json.incomplete[0].reason]).toEqual([3, expect.stringContaining('audit.log.1.xz is an archive')]);
 });
+
+test('the audit policy beside the log is no lost part of it', async () => {
+  const folder = folderWith({'audit.log': lines(EVENTS), 'audit-policy.yaml': 'kind: Policy\nrules: []\n'});
+  expect((await gatehouse(`who-did get secrets --log ${folder}`)).code).toBe(0);
+});

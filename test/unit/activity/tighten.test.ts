@@ -50,6 +50,11 @@ const constrained = {
 const admission = (kind, spec) => ({apiVersion: `${ADMISSION}/v1`, kind, metadata: {name: 'limits'}, spec});
 const WITH_PARAMS = admission('ValidatingAdmissionPolicy', {paramKind: {apiVersion: 'v1', kind: 'ConfigMap'}});
 const BY_HELM = {userAgent: 'Helm/3.19.0'};
+const kubectl = (phrase, fields = {}) => job(phrase, {userAgent: 'kubectl/v1.34.3', ...fields});
+const applies = key =>
+  kubectl(`create configmaps ${key}`, {
+    requestURI: '/api/v1/namespaces/shop/configmaps?fieldManager=kubectl-client-side-apply',
+  });
 const MANY_NAMES = Array.from({length: 120}, (_, at) => `s${at}`);
 
 const CASES = {
@@ -234,16 +239,51 @@ const CASES = {
     kept: ['get secrets shop/harbor.registrypassword'],
     lost: ['get secrets shop/other'],
   },
-  'kubectl apply patches what it has made or found unchanged': {
+  'kubectl apply patches what it has made, or may have found unchanged beside it': {
     events: [
-      job('create configmaps shop/web', {
-        requestURI: '/api/v1/namespaces/shop/configmaps?fieldManager=kubectl-client-side-apply',
-      }),
-      job('get services shop/web'),
-      job('get pods shop/web'),
+      applies('shop/web'),
+      ...['services shop/web', 'pods shop/web', 'secrets blog/db'].map(object => kubectl(`get ${object}`)),
+      kubectl('get deployments.apps shop/other', {responseStatus: {code: 404}}),
     ],
     kept: ['patch configmaps shop/web', 'patch services shop/web'],
-    lost: ['patch configmaps shop/other', 'patch services shop/other', 'patch pods shop/web'],
+    lost: [
+      'patch configmaps shop/other',
+      'patch services shop/other',
+      'patch pods shop/web',
+      'patch secrets blog/db',
+      'patch deployments.apps shop/other',
+    ],
+  },
+  'kubectl apply that has changed nothing so far': {
+    events: [
+      kubectl('get', {requestURI: '/openapi/v3', objectRef: undefined}),
+      kubectl('get configmaps shop/web'),
+      kubectl('get configmaps kube-system/coredns'),
+    ],
+    kept: ['patch configmaps shop/web'],
+    lost: ['patch configmaps kube-system/coredns'],
+  },
+  'kubectl apply --prune deletes another object next time': {
+    events: [applies('shop/alpha'), applies('shop/beta'), kubectl('delete configmaps shop/alpha')],
+    kept: ['delete configmaps shop/beta'],
+    lost: ['delete configmaps blog/beta'],
+  },
+  'kubectl delete and logs may have to wait': {
+    events: ['delete secrets shop/db', 'get secrets shop/db', 'list pods shop/', 'get pods/log shop/a'].map(phrase =>
+      kubectl(phrase),
+    ),
+    kept: ['list secrets shop/db', 'watch secrets shop/db', 'watch pods shop/'],
+    lost: ['list secrets shop/', 'watch pods blog/'],
+  },
+  'kubectl drain meets other namespaces on the next node': {
+    events: [kubectl('patch nodes worker'), kubectl('create pods/eviction shop/web')],
+    kept: ['create pods/eviction blog/web', 'get pods blog/web'],
+    lost: ['delete pods blog/web'],
+  },
+  'a dry run of a binding shows what it binds': {
+    events: [{...binds('ClusterRole', 'view'), requestURI: `/apis/${RBAC}/v1/namespaces/shop/rolebindings?dryRun=All`}],
+    kept: [`bind clusterroles.${RBAC} shop/view`],
+    lost: [`bind clusterroles.${RBAC} shop/cluster-admin`],
   },
   'a streaming list falls back to list': {
     events: [job('watch pods shop/', {requestURI: '/api/v1/namespaces/shop/pods?sendInitialEvents=true'})],

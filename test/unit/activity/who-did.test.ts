@@ -222,3 +222,8 @@ test.for([
   const {json} = await ask(`who-did ${question} -o json`, did('ann', request));
   expect([json.items, json.indirect]).toMatchObject([[], [{user: 'ann', through: [way]}]]);
 });
+
+test.for(['list', 'watch'])("a %s that asks for a whole token by name does not show the token's secret", async verb => {
+  const {stdout} = await ask('activity User/ann -o json', did('ann', `${verb} secrets shop/abcdef.0123456789abcdef`));
+  expect([stdout.includes('abcdef.'), stdout.includes('0123456789abcdef')]).toEqual([true, false]);
+});

@@ -1,5 +1,6 @@
 import {expect, test} from 'vitest';
 import {ask} from '../../../src/core/query.ts';
+import {sliceOf} from '../../../src/core/state.ts';
 import {offboardPlan} from '../../../src/domain/people/offboard.ts';
 import {peopleListing} from '../../../src/domain/people/view.ts';
 import {parseSubject} from '../../../src/domain/rbac/subjects.ts';
@@ -122,6 +123,14 @@ test.for(Object.keys(CASES))('offboard %s', name => {
   const {subject = 'User/kim', me = ['root', 'system:masters'], objects, plan} = CASES[name];
   const state = loggedInAs(stock(...objects), me[0], ...me.slice(1));
   expect(planned(state, offboardPlan(parseSubject(subject)))).toMatchObject(plan);
+});
+
+test("offboard knows the caller's certificate in system:masters when a plugin gives it", () => {
+  const state = loggedInAs(stock(kims), 'kim', 'system:masters');
+  const [me] = state.self.items.values();
+  const credential = {...me.credential, kind: 'client certificate from plugin tsh', form: 'certificate'};
+  const {refusals} = planned({...state, self: sliceOf([{...me, credential}])}, offboardPlan(parseSubject('User/kim')));
+  expect(refusals).toContain('cannot be shut out');
 });
 
 test('people gives a name that fits a template its role and groups, and lists a nameless entry by its ARN', () => {

@@ -12,6 +12,7 @@ import {
   RBAC,
   remoteRelease,
   repositoryOf,
+  subjectsIn,
 } from './repository.ts';
 
 const DIFF = 'diff --base main TOP';
@@ -74,6 +75,30 @@ describe.concurrent('a pull request that may grant access is never "no change"',
       {'env/prod.yaml': newGroup},
       /^env\/prod\.yaml/,
     ],
+    [
+      'values that are copied over others',
+      {'set.yaml': withValues, 'envs/dev/values.yaml': newGroup, 'envs/prod/values.yaml': {group: 'old'}},
+      {'envs/prod/values.yaml': newGroup},
+      /^envs\/prod/,
+    ],
+    [
+      'values that are deleted',
+      {'set.yaml': withValues, 'envs/prod/values.yaml': newGroup},
+      {'envs/prod/values.yaml': null},
+      /^envs\/prod/,
+    ],
+    [
+      "a binding that is copied to another of an ApplicationSet's folders",
+      {'set.yaml': withValues, 'envs/dev/all.yaml': admins('devs'), 'envs/prod/all.yaml': binding('sre')},
+      {'envs/prod/all.yaml': [binding('sre'), admins('devs')]},
+      /^envs\/prod\/all\.yaml/,
+    ],
+    [
+      "values that a helmfile's template names",
+      {...chartAt('chart'), 'helmfile.yaml.gotmpl': 'releases: [{values: [env/{{ .Environment.Name }}.yaml]}]'},
+      {'env/prod.yaml': newGroup},
+      /^env\/prod\.yaml/,
+    ],
     ["a chart's other values", chartAt('.'), {'values-prod.yaml': newGroup}, /^values-prod\.yaml/],
     [
       'a JSON patch in an overlay that nothing deploys',
@@ -130,6 +155,17 @@ describe.concurrent('a pull request that may grant access is never "no change"',
       3,
       expect.stringMatching(reason),
     ]);
+  });
+
+  test('a change to other YAML is none, even beside a template that fits any name', async ({expect}) => {
+    const set = applicationSet({template: {spec: {source: {helm: {valueFiles: ['{{env}}.yaml']}}}}});
+    const {run, write} = repositoryOf({'set.yaml': set, ...chartAt('chart')});
+    write({
+      '.github/workflows/ci.yaml': {on: 'push'},
+      'monitoring/alerts.yaml': {groups: []},
+      'ingress/patch.yaml': [[{op: 'remove', path: '/spec/rules/0'}]],
+    });
+    expect((await run(DIFF)).code).toBe(0);
   });
 
   test('a file that is given with --values is read from each side', async ({expect}) => {
@@ -251,6 +287,42 @@ test("an account with only a product's name is not excused as cluster-admin", as
   expect(json.items[0]).toMatchObject({rule: 'cluster-admin', owner: null});
 });
 
+test('a broad group is named first among many subjects', async ({expect}) => {
+  const subjects = [...'abcde', 'system:serviceaccounts:web'].map(name => ({kind: 'Group', name}));
+  const {json} = await gatehouse('audit --from - -o json', {stdin: JSON.stringify({...admins('all'), subjects})});
+  expect(json.items[0].message).toMatch(/^Group\/system:serviceaccounts:web, Group\/a and 4 more/);
+});
+
+test("the pods' logs in a cluster-info dump are passed over", async ({expect}) => {
+  const about = 'logs for container c of pod kube-system/p ====';
+  const dump = `${JSON.stringify(admins('first'))}\n==== START ${about}\nI1231 {started\n==== END ${about}\n`;
+  const stdin = dump + JSON.stringify(admins('second'));
+  expect(subjectsIn(await gatehouse('who-can get secrets --from - -o json', {stdin}))).toEqual([
+    'Group/first',
+    'Group/second',
+  ]);
+});
+
+test.for<[object, string[]]>([
+  [{targetNamespaces: ['shop']}, ['shop']],
+  [{}, ['shop', 'blog']],
+])('with the OperatorGroup %j, an operator reads Secrets in %j', async ([spec, wanted], {expect}) => {
+  const metadata = {name: 'kiln', namespace: 'kiln'};
+  const permissions = [
+    {serviceAccountName: 'kiln', rules: [{apiGroups: [''], resources: ['secrets'], verbs: ['get']}]},
+  ];
+  const stdin = JSON.stringify([
+    object('operators.coreos.com/v1alpha1', 'ClusterServiceVersion', metadata, {
+      spec: {install: {spec: {permissions}}},
+    }),
+    object('operators.coreos.com/v1', 'OperatorGroup', metadata, {spec}),
+  ]);
+  for (const namespace of ['shop', 'blog']) {
+    const subjects = subjectsIn(await gatehouse(`who-can get secrets -n ${namespace} --from - -o json`, {stdin}));
+    expect(subjects.includes('ServiceAccount/kiln/kiln')).toBe(wanted.includes(namespace));
+  }
+});
+
 describe('paths through controllers', () => {
   const robot = (name: string) => ({...admins(name), subjects: [{kind: 'ServiceAccount', name, namespace: 'tools'}]});
   const may = (name: string, group: string, resources: string[]) =>
@@ -262,6 +334,8 @@ describe('paths through controllers', () => {
   test("are found under a release's name, or are not judged", async ({expect}) => {
     const restores = may('custom', 'velero.io', ['restores', 'backupstoragelocations']);
     expect((await paths(robot('weekly-velero'), restores, team('tools'))).items).toHaveLength(1);
+    const anyOfVelero = may('custom', 'velero.io', ['*']);
+    expect((await paths(robot('backup-server'), anyOfVelero, team('tools'))).notJudged).toHaveLength(1);
     const releases = may('custom', 'helm.crossplane.io', ['releases']);
     expect((await paths(robot('provider-helm-1a2b'), releases, team('tools'))).notJudged).toHaveLength(1);
   });

@@ -3,7 +3,7 @@
 import {fromManifests, isMissing, type State} from '../../../core/state.ts';
 import {type AccessRequest, type ResourceRequest, requestText, typeText} from '../../../kube/access.ts';
 import type {Period, Tally} from '../../../kube/logged.ts';
-import {groupBy, sortBy, unique} from '../../../util/collections.ts';
+import {groupBy, sortBy, unique, when} from '../../../util/collections.ts';
 import {targetText} from '../../rbac/atoms.ts';
 import type {Bound} from '../../rbac/grants.ts';
 import {summed} from '../counts.ts';
@@ -15,7 +15,7 @@ const HAS_LASTING_NAMES = /^(secrets|configmaps|serviceaccounts|(cluster)?roles)
 const MOST_NAMES = 10;
 const MOST_NAMESPACES = 20;
 
-const collectionOf = (request: Omit<ResourceRequest, 'verb'>): string =>
+export const collectionOf = (request: Omit<ResourceRequest, 'verb'>): string =>
   `${typeText({...request, subresource: undefined})} ${request.namespace ?? ''}`;
 
 /** The names that it created in each collection, with '' for a generated one. */
@@ -28,6 +28,16 @@ function createdNames(tallies: readonly Tally[]): Map<string, string[]> {
     created.set(key, unique([...(created.get(key) ?? []), ...names.keys()]));
   }
   return created;
+}
+
+/** The collections in which it deleted some of what it had made, and kept the rest, as `kubectl apply --prune` does. */
+function prunedCollections(tallies: readonly Tally[], created: Map<string, string[]>): string[] {
+  return tallies.flatMap(({request, names}) => {
+    if (request.path !== undefined || request.verb !== 'delete') return [];
+    const own = created.get(collectionOf(request)) ?? [];
+    const deleted = own.filter(name => names.has(name));
+    return when(deleted.length > 0 && deleted.length < own.length, collectionOf(request));
+  });
 }
 
 /** Those that share their stem with another. */
@@ -77,12 +87,14 @@ export function withLastingNames(
   own: readonly Bound[],
 ) {
   const created = createdNames(tallies);
+  const pruned = prunedCollections(tallies, created);
   return [...groupBy(rights, request => requestText(underAnyName(request))).values()].flatMap(same => {
     const [first] = same;
     if (!first || first.path !== undefined || !canWiden(first)) return same;
     const names = unique(same.flatMap(request => nameOf(request) ?? []));
     const mayLast = source === 'written' || (HAS_LASTING_NAMES.test(first.resource) && names.length <= MOST_NAMES);
-    const canPin = mayLast && !namesWillChange(names, created.get(collectionOf(first)) ?? []);
+    const collection = collectionOf(first);
+    const canPin = mayLast && !pruned.includes(collection) && !namesWillChange(names, created.get(collection) ?? []);
     return !canPin && allowedBy(own, underAnyName(first)) ? [underAnyName(first)] : same;
   });
 }

@@ -26,6 +26,8 @@ const endsText = (ends: Ends): string =>
 export const notDoneText = ({outcomes, denied, undecided}: CountsItem): string =>
   endsText({denied, ...outcomes, undecided});
 
+export const LAST_COLUMN: Column<CountsItem> = {title: 'LAST', priority: 1, whole: true, cell: ({last}) => last};
+
 export const COUNT_COLUMNS: Column<CountsItem>[] = [
   {title: 'DONE', priority: 1, cell: ({outcomes}) => String(outcomes.done), sortBy: ({outcomes}) => outcomes.done},
   {
@@ -44,7 +46,7 @@ export const COUNT_COLUMNS: Column<CountsItem>[] = [
     sortBy: ({count, outcomes, undecided}) => count - outcomes.done + undecided,
   },
   {title: 'FIRST', priority: 2, whole: true, cell: ({first}) => first},
-  {title: 'LAST', priority: 1, whole: true, cell: ({last}) => last},
+  LAST_COLUMN,
 ];
 
 export const lastUsedColumn = <R>(lastUsed: (row: R) => string | null | undefined): Column<R> => ({

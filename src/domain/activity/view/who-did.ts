@@ -8,7 +8,7 @@ import type {Typed} from '../../rbac/question.ts';
 import {canonical, shortText, user as userNamed} from '../../rbac/subjects.ts';
 import type {DoerItem} from '../schema.ts';
 import {findDoers, type WayOfDoing, type WhoDid} from '../who-did.ts';
-import {COUNT_COLUMNS, notDoneText, shortCredential} from './common.ts';
+import {COUNT_COLUMNS, LAST_COLUMN, notDoneText, shortCredential} from './common.ts';
 
 const WAYS: Record<WayOfDoing, string> = {
   direct: 'by that request',
@@ -55,7 +55,7 @@ type TableChoice = 'two tables' | 'one table';
 
 const MIDDLE_COLUMNS: Record<TableChoice, Column<DoerItem>[]> = {
   'two tables': [{title: 'BY', priority: 1, shownIf: isIndirect, cell: byText}, ...COUNT_COLUMNS],
-  'one table': [MARKING_COLUMN, ...COUNT_COLUMNS.map(column => (column.title === 'LAST' ? LAST_AS_AGE : column))],
+  'one table': [MARKING_COLUMN, ...COUNT_COLUMNS.map(column => (column === LAST_COLUMN ? LAST_AS_AGE : column))],
 };
 
 const formatFor = (layout: TableChoice): RowFormat<DoerItem> => ({
