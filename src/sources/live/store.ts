@@ -4,7 +4,6 @@ import type {Update} from '../../core/state.ts';
 import {type Coverage, emptyState, type Slice, type State} from '../../core/state.ts';
 import type {Kind} from '../../kube/kinds.ts';
 import {keyOf, type Named} from '../../kube/ref.ts';
-import {RevisedMap} from './revised-map.ts';
 
 export type Store = {
   state(): State;
@@ -30,6 +29,16 @@ function keepingIdentity(before: Slice<Named>['items'], items: Slice<Named>['ite
   return merged;
 }
 
+/** A change without an item is a deletion. */
+function withChanges(before: Slice<Named>['items'], changes: [string, Named | undefined][]): Slice<Named>['items'] {
+  const items = new Map(before);
+  for (const [key, item] of changes) {
+    if (item) items.set(key, item);
+    else items.delete(key);
+  }
+  return items;
+}
+
 export function createStore(initial: State = emptyState({is: 'loading'})): Store {
   let state = initial;
   let timer: NodeJS.Timeout | undefined;
@@ -51,8 +60,7 @@ export function createStore(initial: State = emptyState({is: 'loading'})): Store
       const before = sliceOf(kind);
       const real = [...changes].filter(([key, item]) => !equal(before.items.get(key), item));
       if (real.length === 0) return [];
-      const items: RevisedMap<Named> = before.items instanceof RevisedMap ? before.items : RevisedMap.of(before.items);
-      return [[kind, {items: items.with(real), coverage: before.coverage}]];
+      return [[kind, {items: withChanges(before.items, real), coverage: before.coverage}]];
     });
     queued.clear();
     publish(changed);

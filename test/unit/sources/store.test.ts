@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import {expect, test} from 'vitest';
 import {sliceOf} from '../../../src/core/state.ts';
 import {keyOf} from '../../../src/kube/ref.ts';
-import {RevisedMap} from '../../../src/sources/live/revised-map.ts';
 import {createStore} from '../../../src/sources/live/store.ts';
 
 const kind = fc.constantFrom('roles' as const, 'accounts' as const);
@@ -43,28 +42,6 @@ test('any sequence of events ends as a plain map would, and changes no state tha
     for (const [slices, copy] of published) expect(slices).toEqual(copy);
   });
   fc.assert(property, {seed: 1, numRuns: 200});
-});
-
-test('every revision of a map stays as it was, through keys that come and go', () => {
-  const change = fc.tuple(fc.nat(600).map(String), fc.option(fc.record({value: fc.nat()}), {nil: undefined, freq: 2}));
-  const property = fc.property(
-    fc.array(fc.array(change, {maxLength: 80, size: 'max'}), {maxLength: 30, size: 'max'}),
-    batches => {
-      const revisions = [[RevisedMap.of([]), new Map()]];
-      for (const batch of batches) {
-        const [revised, before] = revisions.at(-1);
-        const plain = new Map(before);
-        for (const [key, value] of batch) value ? plain.set(key, value) : plain.delete(key);
-        revisions.push([revised.with(batch), plain]);
-      }
-      for (const [revised, plain] of revisions) {
-        expect([...revised.keys()].sort()).toEqual([...plain.keys()].sort());
-        expect([revised.size, [...revised.values()].length]).toEqual([plain.size, plain.size]);
-        expect(batches.flat().every(([key]) => revised.get(key) === plain.get(key))).toBe(true);
-      }
-    },
-  );
-  fc.assert(property, {seed: 1, numRuns: 40});
 });
 
 test('what did not change keeps its identity', () => {
