@@ -3,7 +3,7 @@ import {quote} from 'shlex';
 
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 const RULES = '─│├└┌┐┘┤┬┴┼╌╭╮╰╯';
-const MARKS = '…→←›↑↓▌▶◀▼●○✓✗·█░¹²³⁴⁵⁶⁷⁸⁹';
+const MARKS = '…→←›↑↓▌▶◀▼●○✓✗·━▁▂▃▄▅▆▇█¹²³⁴⁵⁶⁷⁸⁹';
 /** ASCII and the UI's own characters, which are safe and take one cell each. */
 const PLAIN = new RegExp(`^[ -~${RULES}${MARKS}]*$`);
 const NAMED: Record<string, string> = {'\n': '\\n', '\r': '\\r', '\t': '\\t'};
