@@ -30,12 +30,15 @@ export default command({
   schema: output(doerItem, {indirect: doerItem.array()}),
   needsLog: true,
   log: line => ({alone: true, ...logFilterFor(line)}),
-  listing: line => whoDid(requestIn(line)),
+  listing(line) {
+    const isData = ['json', 'yaml'].includes(line.flags.output ?? '');
+    return whoDid(requestIn(line), 'two tables', isData ? 'by user' : 'by user and impersonator');
+  },
   // The UI's log keeps no counts by name, so it is read anew for this one question.
   open: (ui, line) =>
     ui.open({
       title: ['who-did', ...line.args, ...when(line.flags.namespace, `-n ${line.flags.namespace}`)].join(' '),
-      listing: followed(ui, logFilterFor(line), whoDid(requestIn(line), 'one table')),
+      listing: followed(ui, logFilterFor(line), whoDid(requestIn(line), 'one table', 'by user and impersonator')),
       keys: accessKeys<DoerItem>({subject: row => canonical(user(row.impersonatedBy[0] ?? row.user))}),
     }),
   complete: (ui, words) => completeRequest(ui, VERBS, words),

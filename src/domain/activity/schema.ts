@@ -14,7 +14,7 @@ const counts = {
 
 export const doerItem = z.object({
   user: text,
-  /** The real user, if it impersonated `user`. Each real user has an item of its own. */
+  /** The real users who made some of these requests as `user`. */
   impersonatedBy: texts,
   ...counts,
   sources: texts,

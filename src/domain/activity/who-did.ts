@@ -106,14 +106,19 @@ function wayOf(asked: ResourceRequest, request: ResourceRequest, created = false
 
 type Match = {actor: Actor; tally: Tally; way: WayOfDoing};
 
-function doersOf(matches: readonly Match[]): DoerItem[] {
-  const byDoer = groupBy(matches, ({actor}) => JSON.stringify([actor.user, actor.impersonatedBy]));
+/** A table keeps an impersonator's requests apart, so that nobody else is blamed. JSON has one item for each user. */
+export type Grouping = 'by user' | 'by user and impersonator';
+
+function doersIn(matches: readonly Match[], grouping: Grouping): DoerItem[] {
+  const keyOf = ({actor: {user, impersonatedBy}}: Match): string =>
+    grouping === 'by user' ? user : JSON.stringify([user, impersonatedBy]);
+  const byDoer = groupBy(matches, keyOf);
   const doers = [...byDoer.values()].map(own => {
-    const {user, impersonatedBy} = (own[0] as Match).actor;
+    const {user} = (own[0] as Match).actor;
     const tallies = own.map(({tally}) => tally);
     return {
       user,
-      impersonatedBy: impersonatedBy === undefined ? [] : [impersonatedBy],
+      impersonatedBy: unique(own.flatMap(({actor}) => actor.impersonatedBy ?? [])).sort(),
       ...countsItem(summed(tallies)),
       sources: sourcesOf(tallies),
       credentials: unique(tallies.flatMap(({credentials}) => credentials)).sort(),
@@ -144,7 +149,8 @@ function matchOf(asked: AccessRequest, actor: Actor, tally: Tally): Match | unde
 }
 
 /** The State's log must have been read with `filterFor`. */
-export function findDoers(state: State<'log' | 'discovery'>, typed: Typed): WhoDid {
+export function findDoers(state: State<'log' | 'discovery'>, typed: Typed, grouping: Grouping): WhoDid {
+  const doersOf = (matches: readonly Match[]): DoerItem[] => doersIn(matches, grouping);
   const {request: asked, likelySubresource, notes} = meaningOf(state, typed);
   const matches = actorsIn(state).flatMap(actor =>
     talliesOf([actor]).flatMap(tally => matchOf(asked, actor, tally) ?? []),
@@ -158,7 +164,9 @@ export function findDoers(state: State<'log' | 'discovery'>, typed: Typed): WhoD
   return {
     direct: doersOf(byWay.get('direct') ?? []),
     indirect: doersOf(matches.filter(({way}) => way !== 'direct')),
-    ways: [...byWay].flatMap(([way, own]) => (way === 'direct' ? [] : {way, doers: doersOf(own)})),
+    ways: [...byWay].flatMap(([way, own]) =>
+      way === 'direct' ? [] : {way, doers: doersIn(own, 'by user and impersonator')},
+    ),
     notes,
   };
 }

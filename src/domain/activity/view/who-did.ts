@@ -7,7 +7,7 @@ import {when} from '../../../util/collections.ts';
 import type {Typed} from '../../rbac/question.ts';
 import {canonical, shortText, user as userNamed} from '../../rbac/subjects.ts';
 import type {DoerItem} from '../schema.ts';
-import {findDoers, type WayOfDoing, type WhoDid} from '../who-did.ts';
+import {findDoers, type Grouping, type WayOfDoing, type WhoDid} from '../who-did.ts';
 import {COUNT_COLUMNS, LAST_COLUMN, notDoneText, shortCredential} from './common.ts';
 
 const WAYS: Record<WayOfDoing, string> = {
@@ -100,14 +100,14 @@ function indirectNote({way, doers}: WhoDid['ways'][number]): Line[] {
 }
 
 /** The log has been narrowed by `filterFor` already. */
-export const whoDid = (typed: Typed, layout: TableChoice = 'two tables'): Listing<DoerItem> =>
+export const whoDid = (typed: Typed, layout: TableChoice, grouping: Grouping): Listing<DoerItem> =>
   listing({
     needs: ['log'],
     wants: ['discovery'],
     format: formatFor(layout),
     empty: 'Nobody in the log made exactly that request.',
     run(state) {
-      const {direct, indirect, ways, takenAsSubresource, notes} = findDoers(state, typed);
+      const {direct, indirect, ways, takenAsSubresource, notes} = findDoers(state, typed, grouping);
       const how = waysText(ways.map(({way}) => way));
       const did = indirect.some(({outcomes}) => outcomes.done > 0) ? 'Did' : 'Only tried';
       return {
