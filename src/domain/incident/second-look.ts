@@ -28,7 +28,7 @@ import {type Start, startAt, startText} from './start.ts';
 import {STAGES} from './steps.ts';
 import {traceOf} from './trace.ts';
 
-const SECOND_LOOK = 'wait 10 s, then undo what the old tokens did meanwhile';
+const SECOND_LOOK = 'wait 10 s, then end what the old tokens got meanwhile';
 
 const CACHE_NOT_AWAITED = 'A token that was just used works for about 10 s more, so run this again then.';
 const endsCachedToken = ({op, target}: Step): boolean =>
