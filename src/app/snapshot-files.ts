@@ -1,4 +1,3 @@
-import {createHash} from 'node:crypto';
 import {existsSync, mkdirSync, readFileSync, statSync, writeFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
 import {type Gap, query} from '../core/query.ts';
@@ -8,10 +7,11 @@ import {ALL_KINDS, LOCAL_KINDS} from '../kube/kinds.ts';
 import {fileCause, writeWhole} from '../sources/files/files.ts';
 import {snapshotOf} from '../sources/files/snapshot.ts';
 import {Failure} from '../util/failure.ts';
+import {shortHash} from '../util/hash.ts';
 import {stateFolder} from '../writes/records.ts';
 
 const clusterFolder = ({address}: Session, env: NodeJS.ProcessEnv): string =>
-  join(stateFolder(env), 'snapshots', createHash('sha256').update(address).digest('hex').slice(0, 12));
+  join(stateFolder(env), 'snapshots', shortHash(address, 12));
 
 export async function recordEverything(session: Session, kubelets?: boolean): Promise<{text: string; gaps: Gap[]}> {
   const wants = ALL_KINDS.filter(kind => kind !== 'kubeletConfigs' && !LOCAL_KINDS.includes(kind));

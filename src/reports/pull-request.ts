@@ -35,9 +35,9 @@ const shortened = (lines: string[]): string[] => [
 ];
 
 /** One row for a change, however many roots it comes about in. */
-function foldedRows(roots: RootChanges[]): string[] {
+function foldedRows(changes: RootChange[]): string[] {
   const words = ({change}: RootChange): string => `${changeText(change)}: ${change.message}`;
-  const alike = groupBy(riskiestFirst(roots), each =>
+  const alike = groupBy(changes, each =>
     JSON.stringify([each.change.severity, refText(each.change.object), words(each)]),
   );
   return [...alike.values()].map(all => {
@@ -49,8 +49,9 @@ function foldedRows(roots: RootChanges[]): string[] {
 
 export function changesMarkdown(roots: RootChanges[]): string {
   const gaps = gapsOf(roots).map(gap => `- ${markdownText(gap)}`);
-  const rows = foldedRows(roots);
-  const worst = riskiestFirst(roots)[0]?.change.severity;
+  const changes = riskiestFirst(roots);
+  const rows = foldedRows(changes);
+  const worst = changes[0]?.change.severity;
   const none = gaps.length > 0 ? 'Access may have changed' : 'No change in access';
   const title = worst ? `${count(rows.length, 'change')} in access, the worst ${worst}` : none;
   const table = [row(['Risk', 'Root', 'Who or what', 'Change']), row(Array(4).fill('---')), ...shortened(rows)];

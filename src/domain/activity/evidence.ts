@@ -132,7 +132,8 @@ export function whyNotLogged(log: LogSummary, subject: Subject, atom: AccessRequ
   const {isAccount, isExplicitGroup, isQuietReader} = traitsOf(subject);
   const isRead = READ_VERBS.includes(atom.verb);
   if (!log.period) return 'the log has no event in that period';
-  if (whyPartIsMissing(log)) return whyPartIsMissing(log);
+  const whyMissing = whyPartIsMissing(log);
+  if (whyMissing) return whyMissing;
   if (log.overflowed.has('kinds of request')) return 'the log was not summed up whole';
   if (log.platforms.has('GKE') && isExplicitGroup) return 'GKE logs no groups';
   if (isAccount && log.hasComponents && !log.hasAccounts) return 'the log has no request by any ServiceAccount';

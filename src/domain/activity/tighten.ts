@@ -1,5 +1,5 @@
 // The least roles and bindings with which a subject can go on doing what it was seen to do.
-import {createHash} from 'node:crypto';
+
 import {kubectlOn, type Step} from '../../core/plan.ts';
 import {lacks, type Query, query} from '../../core/query.ts';
 import type {State} from '../../core/state.ts';
@@ -9,6 +9,7 @@ import type {Binding, Subject} from '../../kube/objects.ts';
 import {CERTIFICATES_GROUP, type Manifest, RBAC_GROUP, refText} from '../../kube/ref.ts';
 import {unique, uniqueBy} from '../../util/collections.ts';
 import {Failure} from '../../util/failure.ts';
+import {shortHash} from '../../util/hash.ts';
 import {liveAtomsOf} from '../rbac/atoms.ts';
 import {isDefaultGrant} from '../rbac/defaults.ts';
 import {bindingCreation, freeName} from '../rbac/grant-manifests.ts';
@@ -65,7 +66,7 @@ export const tightenFilter = (name: string): LogFilter => ({name, parseAll: true
 function roleNameFor(subject: Subject): string {
   const words = `${subject.namespace ?? ''} ${subject.name}`.toLowerCase().match(/[a-z0-9]+/g) ?? [];
   const stem = words.join('-').slice(0, LONGEST_STEM).replace(/-$/, '') || subject.kind.toLowerCase();
-  return `${stem}-tightened-${createHash('sha256').update(principalKey(subject)).digest('hex').slice(0, 6)}`;
+  return `${stem}-tightened-${shortHash(principalKey(subject), 6)}`;
 }
 
 /** Approving or signing a request also takes a right on its signer: by name where that is known and held. */

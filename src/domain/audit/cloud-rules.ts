@@ -1,11 +1,12 @@
 // Rules about what a cloud grants beside RBAC. Nothing here can be fixed through the cluster, so no fix has steps.
-import {createHash} from 'node:crypto';
+
 import {type Finding, rule, type Severity, severityRank} from '../../core/finding.ts';
 import {only} from '../../core/state.ts';
 import type {GrantOrigin} from '../../kube/cloud.ts';
 import type {Binding, Subject} from '../../kube/objects.ts';
 import {type Ref, refOf, refText} from '../../kube/ref.ts';
 import {groupBy, sortBy} from '../../util/collections.ts';
+import {shortHash} from '../../util/hash.ts';
 import {originText, removalAdvice} from '../cloud/origin.ts';
 import {OVERLAY_KINDS, withCloudGrants} from '../cloud/overlay.ts';
 import {ALL_PATH_KINDS} from '../escalation/kinds.ts';
@@ -40,7 +41,7 @@ const isGoogles = ({provider, role, principal}: GrantOrigin): boolean =>
 /** A condition is part of the name, so that to accept a grant under one is not to accept it under another, or none. */
 function objectOf(binding: Binding): Ref {
   const condition = binding.origin?.condition;
-  const suffix = condition ? `+if-${createHash('sha256').update(condition).digest('hex').slice(0, 8)}` : '';
+  const suffix = condition ? `+if-${shortHash(condition, 8)}` : '';
   return {...refOf(binding), name: binding.name + suffix};
 }
 

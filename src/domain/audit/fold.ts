@@ -1,5 +1,5 @@
 // From what the rules found, one binding at a time, to one row for each cause, in the order to act in.
-import {createHash} from 'node:crypto';
+
 import {partition} from 'es-toolkit';
 import {advice, asAdvice} from '../../core/command.ts';
 import type {Finding, Fix, GrantFinding, GrantWords, Rule} from '../../core/finding.ts';
@@ -7,6 +7,7 @@ import type {Subject} from '../../kube/objects.ts';
 import {keyOf, type Ref, refOf, refText} from '../../kube/ref.ts';
 import {count, some} from '../../text/words.ts';
 import {append, sortBy, unique, uniqueBy, when} from '../../util/collections.ts';
+import {shortHash} from '../../util/hash.ts';
 import {each, mapEach, type Work} from '../../util/work.ts';
 import {scopePhrase} from '../rbac/grants.ts';
 import {canonical, meaningOf, shortText} from '../rbac/subjects.ts';
@@ -51,8 +52,7 @@ export const isGrant = (found: Found): found is FoundGrant => 'binding' in found
 export const objectsOf = ({finding}: Found): Ref[] =>
   'binding' in finding ? [refOf(finding.binding)] : [finding.object, ...(finding.related ?? [])];
 
-const hashOf = (...parts: unknown[]): string =>
-  createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+const hashOf = (...parts: unknown[]): string => shortHash(JSON.stringify(parts), 16);
 
 function idAndKey(rule: Rule, object: Ref, subjects: Subject[], related: Ref[] = []): {id: string; key: string} {
   const key = hashOf(rule.id, refText(object), subjects.map(refText).sort());

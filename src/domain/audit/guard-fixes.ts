@@ -39,10 +39,10 @@ export function fixGuard(state: State<GuardKind>): (row: UnguardedRow) => Ranked
   const isOthersRoleBinding = ({target}: Step): boolean =>
     target.kind === 'RoleBinding' && !aroundMe.roleBindings.items.has(keyOf(target));
 
-  function harmOf(step: Step, earlier: readonly Step[]): string | undefined {
+  function harmOf(step: Step, judged: 'alone' | 'after the earlier fixes'): string | undefined {
     if (!changesRbac(step)) return guard(state, plan('', {steps: [{...step, unasked: true}]})).left[0]?.why;
     if (isOthersRoleBinding(step)) return harmToAccess(state, step)?.reason;
-    return harmToAccess(aroundMe, step, earlier)?.reason;
+    return harmToAccess(aroundMe, step, judged === 'alone' ? [] : printedBefore(step))?.reason;
   }
 
   /** Two patches of one object were both made for its present form, so they cannot be tried one after the other. */
@@ -61,8 +61,8 @@ export function fixGuard(state: State<GuardKind>): (row: UnguardedRow) => Ranked
     const harmsAlone = new Map<Step, string>();
     const harms = new Map<Step, string>();
     for (const step of row.fix.steps ?? []) {
-      const harm = harmOf(step, printedBefore(step));
-      const alone = harm && harmOf(step, []);
+      const harm = harmOf(step, 'after the earlier fixes');
+      const alone = harm && harmOf(step, 'alone');
       if (alone) harmsAlone.set(step, alone);
       if (harm) harms.set(step, alone ?? `After the fixes before it: ${harm}`);
       // Removing what points at nothing takes nobody's access.

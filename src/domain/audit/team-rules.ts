@@ -53,8 +53,7 @@ function accessOf(state: SubjectState, pattern: Subject, all: Access[]): Access[
     ...impliedGroups(subject).map(group),
     ...alsoKnownAs(state, subject),
   ]);
-  const names = uniqueBy(holders, refText);
-  const keys = new Set(names.map(principalKey));
+  const keys = new Set(holders.map(principalKey));
   return all.filter(({subject}) => fits(pattern, subject) || keys.has(principalKey(subject)));
 }
 

@@ -6,7 +6,7 @@ import type {Named} from '../../kube/ref.ts';
 import {groupBy, lazy, unique} from '../../util/collections.ts';
 import type {Work} from '../../util/work.ts';
 import {type Principal, principals} from '../rbac/grants.ts';
-import {ALL_ACCOUNTS, account} from '../rbac/subjects.ts';
+import {account, namespaceOfGroup} from '../rbac/subjects.ts';
 import type {PathKind} from './kinds.ts';
 import {mayHelpEscalate} from './permissions.ts';
 
@@ -45,15 +45,12 @@ export function byNamespace<T extends Named>(items: T[]): Index<T> {
   };
 }
 
-const GROUP_PREFIX = `${ALL_ACCOUNTS}:`;
-
 /** The namespaces whose accounts all hold something of use, through their group. */
 const namespacesWithGroupRights = (everyone: Principal[]): string[] =>
-  everyone
-    .filter(({subject}) => subject.kind === 'Group' && subject.name.startsWith(GROUP_PREFIX))
-    .filter(({bound}) => bound.some(({role}) => mayHelpEscalate(role)))
-    .map(({subject}) => subject.name.slice(GROUP_PREFIX.length))
-    .filter(Boolean);
+  everyone.flatMap(({subject, bound}) => {
+    const namespace = namespaceOfGroup(subject);
+    return namespace && bound.some(({role}) => mayHelpEscalate(role)) ? namespace : [];
+  });
 
 /** Accounts that no binding names differ only in their namespace's group, so one stands for all that are alike. */
 function accountIndex(bound: Index<Subject>, existing: Index<Named>, withGroupRights: string[]): Index<Subject> {

@@ -1,5 +1,5 @@
 // The changes that are worth trying: each finding's own fix, and every way to cut the chain behind a finding.
-import {createHash} from 'node:crypto';
+
 import type {GrantFinding} from '../../core/finding.ts';
 import {deletion, type Step} from '../../core/plan.ts';
 import {itemsOf, type State} from '../../core/state.ts';
@@ -7,6 +7,7 @@ import {everyBaseline} from '../../kube/baselines.ts';
 import type {Binding, Role, Subject} from '../../kube/objects.ts';
 import {keyOf, refText} from '../../kube/ref.ts';
 import {groupBy, lazy, unique} from '../../util/collections.ts';
+import {shortHash} from '../../util/hash.ts';
 import {each, type Work} from '../../util/work.ts';
 import {backsDockercfg} from '../accounts/secrets.ts';
 import type {Found, Ranked} from '../audit/fold.ts';
@@ -79,7 +80,7 @@ class Cuts {
 
   /** `key` says what the change does, so its id is the same in every run. */
   private offer(key: string, aims: Iterable<OpenFinding>, make: () => UnnamedCandidate): Candidate {
-    const id = (): string => createHash('sha256').update(key).digest('hex').slice(0, 16);
+    const id = (): string => shortHash(key, 16);
     const candidate = this.byKey.get(key) ?? {...make(), id, aimsAt: new Set()};
     this.byKey.set(key, candidate);
     for (const open of aims) candidate.aimsAt.add(open);

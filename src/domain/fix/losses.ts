@@ -13,7 +13,7 @@ import {logOf} from '../activity/requests.ts';
 import {rightsChanges} from '../changes/access-changes.ts';
 import {changesRbac, rbacObjectAt} from '../guard/after-steps.ts';
 import {bindingsByRole, boundToIdentity} from '../rbac/grants.ts';
-import {ALL_ACCOUNTS, account, canonical, identityOf, shortText} from '../rbac/subjects.ts';
+import {ALL_ACCOUNTS, account, canonical, identityOf, namespaceOfGroup, shortText} from '../rbac/subjects.ts';
 import type {FixKind} from './kinds.ts';
 import {stateAfter, subjectsLeaving} from './state-after.ts';
 
@@ -58,8 +58,8 @@ function podsRunningAs(state: State<'pods'>, subject: Subject): string[] | null 
   if (subject.kind === 'ServiceAccount') return namesOfLive(state, podsOf(state, subject), subject.namespace);
   if (subject.kind !== 'Group') return [];
   if (subject.name === ALL_ACCOUNTS) return namesOfLive(state, itemsOf(state.pods), undefined);
-  if (!subject.name.startsWith(`${ALL_ACCOUNTS}:`)) return [];
-  const namespace = subject.name.slice(ALL_ACCOUNTS.length + 1);
+  const namespace = namespaceOfGroup(subject);
+  if (namespace === undefined) return [];
   return namesOfLive(
     state,
     itemsOf(state.pods).filter(pod => pod.namespace === namespace),

@@ -1,12 +1,12 @@
 // What gatehouse has left in force. It is read from marks on the cluster's objects, so any machine can see and end it.
 
-import {createHash} from 'node:crypto';
 import {advice, type Command} from '../../core/command.ts';
 import type {Opening, Plan} from '../../core/plan.ts';
 import type {Query} from '../../core/query.ts';
 import {itemsOf, type State} from '../../core/state.ts';
 import {type Ref, refOf, refTo} from '../../kube/ref.ts';
 import {uniqueBy} from '../../util/collections.ts';
+import {shortHash} from '../../util/hash.ts';
 import {hookId, hookPath, WEBHOOK_KINDS, webhooksOf} from '../admission/hooks.ts';
 import {restorePlan} from '../admission/plans.ts';
 import {restoreCommand} from '../admission/problems.ts';
@@ -41,7 +41,7 @@ export type InForce = {
   ending(): Query<Plan>;
 };
 
-const idFor = (title: string): string => createHash('sha256').update(title).digest('hex').slice(0, 8);
+const idFor = (title: string): string => shortHash(title, 8);
 
 function entry(
   title: string,

@@ -1,6 +1,5 @@
 // Kubernetes cannot revoke a certificate, and renews a node's by itself. So a quarantine makes the identity useless.
 
-import {createHash} from 'node:crypto';
 import {deletion, kubectlOn, type PatchOperation, type Step, type Target} from '../../core/plan.ts';
 import {itemsOf, minorVersion, type State} from '../../core/state.ts';
 import {HOLD_PREFIX, QUARANTINE_ANNOTATIONS, QUARANTINE_TAINT, type QuarantineMark} from '../../kube/marks.ts';
@@ -8,6 +7,7 @@ import type {Account, Node} from '../../kube/objects.ts';
 import {admissionPolicy, admissionPolicyBinding} from '../../kube/project-admission.ts';
 import {ADMISSION_GROUP, keyOf, type Manifest, type Named, type ObjectKind, refTo} from '../../kube/ref.ts';
 import {unique, when} from '../../util/collections.ts';
+import {shortHash} from '../../util/hash.ts';
 import {quarantineTaintOf} from '../csr/quarantined.ts';
 
 type PolicyKind = 'validatingPolicies' | 'validatingPolicyBindings';
@@ -24,7 +24,7 @@ export function quarantineName(user: string): string {
     .replace(/^system:/, '')
     .replace(/[^a-z0-9]+/g, '-');
   const readable = words.slice(0, 60).replace(/^-|-$/g, '') || 'user';
-  return `gatehouse-quarantine-${readable}-${createHash('sha256').update(user).digest('hex').slice(0, 6)}`;
+  return `gatehouse-quarantine-${readable}-${shortHash(user, 6)}`;
 }
 
 type Refusal = {name: string; annotations?: Record<string, string>; expression: string; message: string};

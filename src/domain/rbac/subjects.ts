@@ -73,10 +73,14 @@ const MEANINGS = new Map([
   ['Group/system:bootstrappers:kubeadm:default-node-token', "every token made with kubeadm's defaults"],
 ]);
 
+/** The namespace, if this is the group of all the accounts in one. */
+export const namespaceOfGroup = ({kind, name}: Subject): string | undefined =>
+  kind === 'Group' && name.startsWith(`${ALL_ACCOUNTS}:`) ? name.slice(ALL_ACCOUNTS.length + 1) : undefined;
+
 export function meaningOf(subject: Subject): string | undefined {
   if (!subject.name.startsWith('system:')) return undefined;
-  if (subject.kind === 'Group' && subject.name.startsWith(`${ALL_ACCOUNTS}:`))
-    return `every ServiceAccount in ${subject.name.slice(ALL_ACCOUNTS.length + 1)}`;
+  const namespace = namespaceOfGroup(subject);
+  if (namespace !== undefined) return `every ServiceAccount in ${namespace}`;
   return MEANINGS.get(refText(subject));
 }
 

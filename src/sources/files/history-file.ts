@@ -1,6 +1,5 @@
 // Reads the plans that were run: from history.jsonl and, for those of earlier releases, from the action log.
 
-import {createHash} from 'node:crypto';
 import {existsSync} from 'node:fs';
 import {join} from 'node:path';
 import * as z from 'zod/mini';
@@ -9,6 +8,7 @@ import {HISTORY_VERSION, type HistoryLine, type PlanRecord, type RecordedStep} f
 import {refText} from '../../kube/ref.ts';
 import {SECOND} from '../../text/time.ts';
 import {count, some} from '../../text/words.ts';
+import {shortHash} from '../../util/hash.ts';
 import {readText} from './files.ts';
 
 export const HISTORY_FILE = 'history.jsonl';
@@ -65,7 +65,7 @@ function earlierRecords(lines: readonly z.infer<typeof ACTION_LINE>[]): PlanReco
     lastTime = Date.parse(time);
     if (continues) last.steps.push(step);
     else {
-      const name = createHash('sha256').update(`${time} ${step.says}`).digest('hex').slice(0, 8);
+      const name = shortHash(`${time} ${step.says}`, 8);
       records.push({
         name,
         time,

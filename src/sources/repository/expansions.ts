@@ -202,9 +202,10 @@ const MAKES_WHAT_IT_HOLDS: Expansion = {
 
 /** What Flux and Argo CD hold, such as a chart's values, is rendered or is a gap already. */
 function rbacExpansionOf(manifest: Manifest): Expansion | undefined {
+  const ofKind = expansionIn(RBAC_EXPANSIONS, manifest);
+  if (ofKind) return ofKind;
   const isOtherKind = !isObjectKind(manifest.kind) && !deployerOf(manifest);
-  const wrapper = isOtherKind && Object.values(manifest).some(holdsRbac) ? MAKES_WHAT_IT_HOLDS : undefined;
-  return expansionIn(RBAC_EXPANSIONS, manifest) ?? wrapper;
+  return isOtherKind && Object.values(manifest).some(holdsRbac) ? MAKES_WHAT_IT_HOLDS : undefined;
 }
 
 export const becomesRbac = (manifest: Manifest): boolean => rbacExpansionOf(manifest) !== undefined;
