@@ -33,7 +33,8 @@ const withShortCommands = (line: Line, width: number): Line =>
 export function confirmationPanel(dialog: ConfirmDialog, area: Area): Arrangement {
   const {title = 'Confirm', forCopying: openSides = false} = dialog;
   const width = textWidthIn(area.width, openSides);
-  const question = questionRows(dialog, width);
+  // The question appears only once an answer would be taken. Until then its rows are empty, so that nothing moves.
+  const question = questionRows(dialog, width).map(row => (dialog.drawn ? row : []));
   const room = rowsIn(area.height) - question.length;
   const whole = openSides ? dialog.lines : dialog.lines.map(line => withShortCommands(line, width));
   const fits = wrapAll(whole, width).length <= room;

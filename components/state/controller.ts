@@ -267,7 +267,7 @@ export class Controller implements Ui {
   }
 
   confirmationDrawn(dialog: ConfirmDialog): void {
-    if (this.dialog === dialog) this.dialog = {...dialog, drawn: true};
+    if (this.dialog === dialog) this.show({...dialog, drawn: true});
   }
 
   /** Called after each frame. */

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import {describe, expect, it} from 'vitest';
+import {describe, expect, it, vi} from 'vitest';
 import {GLOBAL_KEYS} from '../../components/keys/global-keys.ts';
 import {LIST_KEYS} from '../../components/keys/list-keys.ts';
+import {press} from '../../components/keys/press.ts';
 import {traceScreen} from '../../components/panes/incident.ts';
 import {PANES} from '../../components/panes/index.ts';
 import {grantsScreen} from '../../components/panes/people.ts';
@@ -52,6 +53,19 @@ describe('a confirmation', () => {
     await driver.press(burst);
     await driver.see('y/n');
     expect(written(session)).toEqual([]);
+  });
+
+  it.each([
+    ['tokens', 'r', 'y/n', ['y'], 'delete bootstrap-token-aaaaaa'],
+    ['csrs', 'a', 'type this', [...'wants-admin', 'enter'], 'approve wants-admin'],
+  ])('in %s takes an answer from the moment that it asks', async (pane, key, question, reply, write) => {
+    const session = memorySession(smallCluster());
+    const driver = openUi(session, {pane});
+    await driver.idle();
+    await driver.send(key);
+    await vi.waitFor(() => expect(driver.screen()).toContain(question), {interval: 1, timeout: 25_000});
+    for (const typed of reply) press(driver.ui, typed);
+    await vi.waitFor(() => expect(written(session)).toContain(write), {timeout: 10_000});
   });
 
   it('takes the name of a dangerous request typed out, not y', async () => {
