@@ -110,12 +110,9 @@ function traitsOf(subject: Subject) {
   };
 }
 
-/** A stray line among many events is a gap, but is unlikely to hide a use. */
-const TOLERATED_DAMAGE = 0.001;
-
-/** Any number of events may be lost, so the use of any right may be among them. */
-export const whyPartIsMissing = ({losses, skipped, events}: LogSummary): string | undefined =>
-  losses.size > 0 || skipped > events * TOLERATED_DAMAGE ? 'part of the log is missing' : undefined;
+/** One lost event may be the only use of a right that is rarely needed. */
+export const whyPartIsMissing = ({losses, skipped}: LogSummary): string | undefined =>
+  losses.size > 0 || skipped > 0 ? 'part of the log is missing' : undefined;
 
 export const WHY_CREATE = "GKE's log does not show whether a patch created its object, which takes create";
 

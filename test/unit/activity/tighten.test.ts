@@ -480,9 +480,12 @@ test('the plan tells a loss whose use is unknown from one that is unused', async
   expect(effects).toContain('Loses delete pods cluster-wide');
 });
 
-test('no binding is replaced when part of the log is missing', async () => {
+test.each([
+  ['a file is cut short', log => log.losses.set('cut short', 'audit.log.gz')],
+  ['one line in a million is damaged', log => Object.assign(log, {events: 1_000_000, skipped: 1})],
+])('no binding is replaced when %s', async (_, damage) => {
   const state = await stateWith([grant('broad', 'User/job', EVERYTHING)], [job('list pods')]);
-  state.log.items.get('log').losses.set('cut short', 'audit.log.gz');
+  damage(state.log.items.get('log'));
   expect(ask(tightenQuery(JOB), state, NOW).value).toMatchObject({
     replaces: [],
     lost: [],
