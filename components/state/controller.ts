@@ -3,7 +3,7 @@
 import {LiveAnswer} from '../../src/app/live-answer.ts';
 import {PANE_IDS} from '../../src/app/pane-ids.ts';
 import {TYPING_PAUSE} from '../../src/app/scheduler.ts';
-import type {Outcome} from '../../src/core/plan.ts';
+import {type Outcome, succeeded} from '../../src/core/plan.ts';
 import type {Planning} from '../../src/core/planning.ts';
 import type {Session} from '../../src/core/session.ts';
 import {maskCredentials} from '../../src/kube/credentials-in-text.ts';
@@ -307,6 +307,7 @@ export class Controller implements Ui {
     const writing = runWrite(this, planning, dialog => this.show(dialog));
     this.writing = writing;
     const outcomes = await writing;
+    this.timeline.clearAlertAbout(outcomes.filter(succeeded).map(({step}) => step.target));
     if (outcomes.length > 0) this.live?.hurry();
     if (outcomes.length > 0 && this.isAttached) this.go({to: 'change', frame: {marks: new Set(), inDetail: false}});
     if (report && this.reported && this.isAttached) {

@@ -10,6 +10,7 @@ import type {WatchEvent} from '../../src/domain/changes/schema.ts';
 import {blindFromTheStart} from '../../src/domain/changes/sight.ts';
 import type {NumberedEvent} from '../../src/domain/changes/timeline.ts';
 import type {Search} from '../../src/domain/escalation/search.ts';
+import {type Ref, refText} from '../../src/kube/ref.ts';
 
 const MOST_KEPT = 2000;
 /** In milliseconds. The first change after a quiet spell is drawn at once. */
@@ -49,6 +50,15 @@ export class Timeline {
   stop(): void {
     this.stopping?.abort();
     this.redraw.cancel();
+  }
+
+  /** What the user has just written is no news to them, unless it is serious. */
+  clearAlertAbout(written: readonly Ref[]): void {
+    const own = new Set(written.map(refText));
+    const isNews = ({severity, object}: NumberedEvent): boolean =>
+      severity !== 'low' && !(severity === 'medium' && own.has(refText(object)));
+    if (this.unseen?.worst.severity === 'medium' && !this.events.slice(-this.unseen.count).some(isNews))
+      this.unseen = undefined;
   }
 
   private record(event: WatchEvent): NumberedEvent {

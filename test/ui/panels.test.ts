@@ -1,6 +1,6 @@
 import {describe, expect, it, onTestFinished, vi} from 'vitest';
 import {commandSpan} from '../../src/text/commands.ts';
-import {account, clusterRoleBinding, tokenSecret} from '../support/objects.ts';
+import {account, clusterRoleBinding, manifest, tokenSecret} from '../support/objects.ts';
 import {memorySession, openUi} from '../support/ui.ts';
 import {SECRET_HALF, smallCluster} from './small-cluster.ts';
 
@@ -69,6 +69,25 @@ describe('an alert', () => {
     const driver = await alerted();
     await driver.press('C', 'escape');
     expect(driver.screen()).not.toContain('New:');
+  });
+
+  it.each([
+    ['clears after a write that it is about', ['mine'], false],
+    ["outlasts a write if it is also about somebody else's change", ['mine', 'theirs'], true],
+  ])('%s', async (_, names, stays) => {
+    const session = memorySession(smallCluster());
+    const {timeline} = openUi(session, {pane: 'tokens'}).ui;
+    await vi.waitFor(() => expect(timeline.search).toBeDefined(), {timeout: 25_000});
+    session.add(...names.map(name => manifest('ValidatingAdmissionPolicy', name, {spec: {}})));
+    await vi.waitFor(() => expect(timeline.unseen?.count).toBe(names.length), {timeout: 25_000});
+    timeline.clearAlertAbout([{kind: 'ValidatingAdmissionPolicy', name: 'mine'}]);
+    expect(timeline.unseen !== undefined).toBe(stays);
+  });
+
+  it("outlasts the user's own write if it is serious", async () => {
+    const {timeline} = (await alerted()).ui;
+    timeline.clearAlertAbout(timeline.events.map(({object}) => object));
+    expect(timeline.unseen.worst.severity).toBe('critical');
   });
 
   it('outlasts a key that comes at once, and clears at one that comes after time to read it', async () => {
