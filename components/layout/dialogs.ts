@@ -1,13 +1,11 @@
 // How a confirmation, a wait and a prompt look.
 import {upperFirst} from 'es-toolkit';
 import {maskCredentials} from '../../src/kube/credentials-in-text.ts';
-import {bad, bold, clip, dim, type Line, spanOf, textOf} from '../../src/text/line.ts';
+import {bad, bold, dim, type Line, spanOf, textOf} from '../../src/text/line.ts';
 import {wrapAll} from '../../src/text/wrap.ts';
 import type {ConfirmDialog, PromptDialog, WaitDialog} from '../state/dialog.ts';
 import {entryLine, type PromptBoxProps} from '../views/PromptBox.tsx';
 import {type Area, type Arrangement, rowsIn, scrollingPanel, textWidthIn, titleLine} from './text-panel.ts';
-
-const LONGEST_INDENT = 8;
 
 const shownAs = (typed: string): string => maskCredentials(typed).replaceAll('\n', ' ');
 
@@ -25,9 +23,8 @@ function scrollOf({lines, scroll, keepInView}: ConfirmDialog, width: number, roo
   return Math.min(first, Math.max(scroll, end - room));
 }
 
-/** A command that is only mentioned takes at most a row. The result shows it in full. */
-const withShortCommands = (line: Line, width: number): Line =>
-  line.flatMap(part => (spanOf(part).command ? clip([dim(textOf(part))], width - LONGEST_INDENT) : part));
+/** A command that is only mentioned wraps like any text. Under `d` it is laid out to be copied. */
+const withCommandsAsText = (line: Line): Line => line.map(part => (spanOf(part).command ? dim(textOf(part)) : part));
 
 /** The question stays in view while the plan scrolls. */
 export function confirmationPanel(dialog: ConfirmDialog, area: Area): Arrangement {
@@ -36,7 +33,7 @@ export function confirmationPanel(dialog: ConfirmDialog, area: Area): Arrangemen
   // The question appears only once an answer would be taken. Until then its rows are empty, so that nothing moves.
   const question = questionRows(dialog, width).map(row => (dialog.drawn ? row : []));
   const room = rowsIn(area.height) - question.length;
-  const whole = openSides ? dialog.lines : dialog.lines.map(line => withShortCommands(line, width));
+  const whole = openSides ? dialog.lines : dialog.lines.map(withCommandsAsText);
   const fits = wrapAll(whole, width).length <= room;
   const {lines, keepInView} = (!fits && dialog.shortened?.(width, room)) || {...dialog, lines: whole};
   const fixed = wrapAll(lines, width).length === room ? question : [[], ...question];

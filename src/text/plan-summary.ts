@@ -1,5 +1,5 @@
-// A plan for a screen that cannot hold all of it: a row for each thing that it does, leaves and cannot close.
-// Warnings, what it breaks and what stays open are never cut.
+// A plan for a screen that cannot hold all of it: what it does, leaves, breaks and cannot close.
+// Only what it leaves is cut to a row, since nobody should confirm a write without seeing whom it hits.
 import {type Advice, asAdvice} from '../core/command.ts';
 import type {Plan} from '../core/plan.ts';
 import {undoSentence} from '../core/reversible.ts';
@@ -37,15 +37,15 @@ export function planSummary(plan: Plan, doing: Line[], leaving: Line[], {width, 
   // A plan that ends in a verdict says the rest in its result.
   const afterwards = plan.open ? [] : plan.afterwards.map(adviceRow);
   const undoable = undoSentence(plan.steps);
-  const withAdvice = (shown: number, row = oneRow): Line[] => [
-    ...under('Will do', doing.map(row)),
+  const withAdvice = (shown: number, row = oneRow, rotates = plan.rotate.length > 0): Line[] => [
+    ...under('Will do', doing),
     ...under('Will leave', leaving.map(row)),
     ...under(
       'Will break',
       plan.breaks.map(text => [text]),
     ),
     ...under('Stays open', atMost(open, MOST_ROWS - 1)),
-    ...under('Rotate', when(plan.rotate.length > 0, [rotationText(plan)])),
+    ...under('Rotate', when(rotates, [rotationText(plan)])),
     ...under('Afterwards', [
       ...afterwards.slice(0, shown),
       ...when(afterwards.length > shown, [dim(`… and ${afterwards.length - shown} more, which d shows`)]),
@@ -54,8 +54,10 @@ export function planSummary(plan: Plan, doing: Line[], leaving: Line[], {width, 
   ];
   // The first piece of advice is the most important one, so it stays even if the plan then has to scroll.
   let shown = Math.min(afterwards.length, MOST_ROWS + 1);
+  const fits = (lines: Line[]): boolean => wrapAll(lines, width).length <= height;
   const uncut = withAdvice(shown, line => line);
-  if (wrapAll(uncut, width).length <= height) return uncut;
-  while (shown > 1 && wrapAll(withAdvice(shown), width).length > height) shown--;
-  return withAdvice(shown);
+  if (fits(uncut)) return uncut;
+  while (shown > 1 && !fits(withAdvice(shown))) shown--;
+  // What to rotate comes after the write, and the result says it again.
+  return [withAdvice(shown), withAdvice(shown, oneRow, false)].find(fits) ?? withAdvice(shown);
 }

@@ -48,11 +48,18 @@ describe.each([
 it.each([
   ['approving the safe requests', ['3', 'A']],
   ['revoking a token', ['2', '/', 'leaked', 'enter', 'r']],
+  ['containing a token', SCREENS['long-plan']],
   ['offboarding', ['9', '/', 'dana', 'enter', 'x']],
 ])('the plan for %s fits 80x24', async (_, keys) => {
   const screen = await screenAfter(keys, {columns: 80, rows: 24});
   expect(screen).toContain('Go ahead? y/n');
   expect(screen).not.toMatch(/more lines?/);
+});
+
+it('a plan names in full whom it hits, and cuts no command', async () => {
+  const narrow = await screenAfter(SCREENS['long-plan'], {columns: 80, rows: 24});
+  expect(narrow).toMatch(/every write by[ │\n]+system:node:worker-2/);
+  expect(await screenAfter(SCREENS['long-plan'], {columns: 90, rows: 60})).not.toContain('…');
 });
 
 it.each(['bindings', 'join'])('%s in a locale that is not UTF-8', async name => {
