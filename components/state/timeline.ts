@@ -54,11 +54,10 @@ export class Timeline {
 
   /** What the user has just written is no news to them, unless it is serious. */
   clearAlertAbout(written: readonly Ref[]): void {
+    if (this.unseen?.worst.severity !== 'medium') return;
     const own = new Set(written.map(refText));
-    const isNews = ({severity, object}: NumberedEvent): boolean =>
-      severity !== 'low' && !(severity === 'medium' && own.has(refText(object)));
-    if (this.unseen?.worst.severity === 'medium' && !this.events.slice(-this.unseen.count).some(isNews))
-      this.unseen = undefined;
+    const alerting = this.events.slice(-this.unseen.count).filter(({severity}) => severity !== 'low');
+    if (alerting.every(({object}) => own.has(refText(object)))) this.unseen = undefined;
   }
 
   private record(event: WatchEvent): NumberedEvent {

@@ -37,15 +37,15 @@ export function planSummary(plan: Plan, doing: Line[], leaving: Line[], {width, 
   // A plan that ends in a verdict says the rest in its result.
   const afterwards = plan.open ? [] : plan.afterwards.map(adviceRow);
   const undoable = undoSentence(plan.steps);
-  const withAdvice = (shown: number, row = oneRow, rotates = plan.rotate.length > 0): Line[] => [
+  const withAdvice = (shown: number, {cutsRows = true, showsRotation = true} = {}): Line[] => [
     ...under('Will do', doing),
-    ...under('Will leave', leaving.map(row)),
+    ...under('Will leave', cutsRows ? leaving.map(oneRow) : leaving),
     ...under(
       'Will break',
       plan.breaks.map(text => [text]),
     ),
     ...under('Stays open', atMost(open, MOST_ROWS - 1)),
-    ...under('Rotate', when(rotates, [rotationText(plan)])),
+    ...under('Rotate', when(showsRotation && plan.rotate.length > 0, [rotationText(plan)])),
     ...under('Afterwards', [
       ...afterwards.slice(0, shown),
       ...when(afterwards.length > shown, [dim(`… and ${afterwards.length - shown} more, which d shows`)]),
@@ -55,9 +55,12 @@ export function planSummary(plan: Plan, doing: Line[], leaving: Line[], {width, 
   // The first piece of advice is the most important one, so it stays even if the plan then has to scroll.
   let shown = Math.min(afterwards.length, MOST_ROWS + 1);
   const fits = (lines: Line[]): boolean => wrapAll(lines, width).length <= height;
-  const uncut = withAdvice(shown, line => line);
+  const uncut = withAdvice(shown, {cutsRows: false});
   if (fits(uncut)) return uncut;
   while (shown > 1 && !fits(withAdvice(shown))) shown--;
+  const cut = withAdvice(shown);
+  if (fits(cut)) return cut;
   // What to rotate comes after the write, and the result says it again.
-  return [withAdvice(shown), withAdvice(shown, oneRow, false)].find(fits) ?? withAdvice(shown);
+  const withoutRotation = withAdvice(shown, {showsRotation: false});
+  return fits(withoutRotation) ? withoutRotation : cut;
 }
