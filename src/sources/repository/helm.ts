@@ -54,7 +54,8 @@ const localPathOf = (dependency: unknown): string | undefined =>
 /** What a template about RBAC uses that only the cluster can tell, if anything. */
 function clusterFactIn(text: string): string | undefined {
   const [, lookup, release] = /\{\{[^}]*(?:\b(lookup)\s+["$.(]|(\.Release\.Is(?:Upgrade|Install)))/.exec(text) ?? [];
-  return mentionsRbac({text}) ? (lookup ?? release) : undefined;
+  const fact = lookup ?? release;
+  return fact && mentionsRbac({text}) ? fact : undefined;
 }
 
 class ChartCopy {
