@@ -34,7 +34,7 @@ test.for([
   ['a watch, if one does', may('watch', 'pods'), [scheduler('watch nodes')], 'unused'],
   ['a subresource, if none is logged', may('create', 'pods/exec'), [scheduler('list pods')], 'cannot-tell'],
   ['a subresource, if one is', may('create', 'pods/exec'), [scheduler('create pods/binding shop/a')], 'unused'],
-  ['a log with many lines that cannot be read', may('get', 'pods'), [{other: 1}], 'cannot-tell'],
+  ['a log with a line that cannot be read', may('get', 'pods'), [{other: 1}], 'cannot-tell'],
   ['events, if nobody wrote one', may('create', 'events'), [theirs('list events')], 'cannot-tell'],
   ['events, if somebody did', may('create,patch', 'events'), [theirs('create events shop/a')], 'unused'],
   ['events on AKS', may('create', 'events'), [did('aksService', 'create events default/a')], 'cannot-tell'],
