@@ -1,7 +1,7 @@
 // The least ClusterRole for gatehouse, worked out from the same tables that decide what it requests.
 
 import {ruleFor} from '../domain/rbac/atoms.ts';
-import {type ResourceRequest, right} from '../kube/access.ts';
+import {READ_VERBS, type ResourceRequest, right} from '../kube/access.ts';
 import {LISTED_KINDS} from '../kube/kinds.ts';
 import type {PolicyRule} from '../kube/objects.ts';
 import {RANCHER_GROUP} from '../kube/project-rancher.ts';
@@ -38,7 +38,7 @@ function merged(rights: ResourceRequest[]): PolicyRule[] {
 }
 
 export function ownRole({actions, kubelets, secrets}: RoleOptions): Manifest {
-  const reading = LISTED_KINDS.flatMap(kind => ['get', 'list', 'watch'].map(verb => rightToList(kind, verb)));
+  const reading = LISTED_KINDS.flatMap(kind => READ_VERBS.map(verb => rightToList(kind, verb)));
   const rightsOf = (is: string, id?: string): ResourceRequest[] =>
     ABILITIES.filter(ability => ability.is === is && (id ?? ability.id) === ability.id).flatMap(({rights}) => rights);
   const rights = [

@@ -12,6 +12,11 @@ export type ResourceRequest = {
 };
 export type AccessRequest = ResourceRequest | {verb: string; path: string; namespace?: undefined};
 
+export const READ_VERBS = ['get', 'list', 'watch'];
+export const WRITE_VERBS = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+/** The verbs that a request for a resource can have. RBAC knows more, such as `bind`. */
+export const REQUEST_VERBS = [...READ_VERBS, ...WRITE_VERBS];
+
 /** What a pane or an action takes. Of those `rights` that are also in `anyOf`, one is enough. */
 export type Ability = {id: string; is: 'pane' | 'action'; rights: ResourceRequest[]; anyOf?: ResourceRequest[]};
 

@@ -1,12 +1,11 @@
 // What one subject did.
 import type {State} from '../../core/state.ts';
-import {type AccessRequest, requestText, typeText} from '../../kube/access.ts';
+import {type AccessRequest, READ_VERBS, requestText, typeText} from '../../kube/access.ts';
 import type {Actor, Histogram, LoggedRequest, Period, Tally} from '../../kube/logged.ts';
 import type {Subject} from '../../kube/objects.ts';
 import {groupBy, sortBy, unique} from '../../util/collections.ts';
 import {isSubjectText, parseSubject, usernameOf} from '../rbac/subjects.ts';
 import {countsItem, summed} from './counts.ts';
-import {READ_VERBS} from './evidence.ts';
 import {actorsIn, actorsOf, identityOfActor, isStream, logOf, sourcesOf, talliesOf} from './requests.ts';
 import type {ActivityItem, CredentialItem} from './schema.ts';
 

@@ -1,6 +1,6 @@
 // Whether a log could have shown the use of a right. Where it could not, its silence proves nothing.
 import type {State} from '../../core/state.ts';
-import type {AccessRequest, ResourceRequest} from '../../kube/access.ts';
+import {type AccessRequest, READ_VERBS, REQUEST_VERBS, type ResourceRequest} from '../../kube/access.ts';
 import {type LogSummary, loggedAs} from '../../kube/logged.ts';
 import type {Binding, PolicyRule, Subject} from '../../kube/objects.ts';
 import {RBAC_GROUP} from '../../kube/ref.ts';
@@ -13,9 +13,8 @@ import {usernameOf} from '../rbac/subjects.ts';
 /** A shorter log misses every weekly job. */
 export const LONG_ENOUGH = 7 * DAY;
 
-export const READ_VERBS = ['get', 'list', 'watch'];
-export const WRITE_VERBS = ['create', 'update', 'patch'];
-export const REQUEST_VERBS = [...READ_VERBS, ...WRITE_VERBS, 'delete', 'deletecollection'];
+/** The writes that leave an object stored. */
+export const STORING_VERBS = ['create', 'update', 'patch'];
 
 const CHECKED_INSIDE = 'the server checks it inside other requests';
 const DELEGATED = 'kubelets and other servers check it, and log that elsewhere';
@@ -56,7 +55,7 @@ function verbsLoggedOn({loggedVerbs}: LogSummary, type: Omit<ResourceRequest, 'v
 
 /** Policies often drop these alone, so only a request much like them shows that they are logged. */
 function isOftenDropped({verb, resource, subresource}: ResourceRequest): boolean {
-  if (subresource === 'status') return WRITE_VERBS.includes(verb);
+  if (subresource === 'status') return STORING_VERBS.includes(verb);
   if (subresource) return subresource === 'log';
   return (resource === 'events' || resource === 'leases') && !verb.startsWith('delete');
 }
@@ -77,7 +76,7 @@ function showsItsLike(log: LogSummary, atom: ResourceRequest): boolean {
     const onSubresource = atom.subresource ? verbsLoggedOn(log, atom) : [];
     return [...verbs, ...onSubresource].some(verb => !isRead || READ_VERBS.includes(verb));
   }
-  const alike = [WRITE_VERBS, ['list', 'watch']].find(verbs => verbs.includes(atom.verb)) ?? [atom.verb];
+  const alike = [STORING_VERBS, ['list', 'watch']].find(verbs => verbs.includes(atom.verb)) ?? [atom.verb];
   return verbsLoggedOn(log, atom).some(verb => alike.includes(verb));
 }
 

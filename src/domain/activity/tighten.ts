@@ -17,7 +17,7 @@ import {allows, type Bound, boundTo, RBAC_KINDS} from '../rbac/grants.ts';
 import {ruleAllows} from '../rbac/matcher.ts';
 import {AUTHENTICATED, group, impliedGroups, MASTERS, principalKey} from '../rbac/subjects.ts';
 import {unbinding} from '../rbac/unbind.ts';
-import {WRITE_VERBS, whyPartIsMissing, whyTooNew} from './evidence.ts';
+import {STORING_VERBS, whyPartIsMissing, whyTooNew} from './evidence.ts';
 import {actorsOf, askedIn, identityOfActor, logOf, talliesOf} from './requests.ts';
 import {grantingNeeds} from './tighten/granting.ts';
 import {helmNeeds} from './tighten/helm.ts';
@@ -75,7 +75,7 @@ function signerNeeds(state: State<'log'>, seen: readonly AccessRequest[], own: r
   const granted = own.flatMap(({role}) => role?.rules.flatMap(({resourceNames}) => resourceNames ?? []) ?? []);
   return seen.flatMap(request => {
     if (request.path !== undefined || request.group !== CERTIFICATES_GROUP) return [];
-    if (!request.subresource || !WRITE_VERBS.includes(request.verb)) return [];
+    if (!request.subresource || !STORING_VERBS.includes(request.verb)) return [];
     const verb = request.subresource === 'approval' ? 'approve' : 'sign';
     const onSigner = (name?: string): AccessRequest => right(verb, `signers.${CERTIFICATES_GROUP}`, {name});
     const byName = logged.map(onSigner);

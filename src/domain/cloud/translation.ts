@@ -2,7 +2,7 @@
 
 import {escapeRegExp} from 'es-toolkit';
 import {type Slice, sliceOf} from '../../core/state.ts';
-import type {ResourceRequest} from '../../kube/access.ts';
+import {REQUEST_VERBS, type ResourceRequest} from '../../kube/access.ts';
 import {BUILT_IN_TYPES} from '../../kube/baselines.ts';
 import type {CloudAccess, CloudRole} from '../../kube/cloud.ts';
 import type {PolicyRule} from '../../kube/objects.ts';
@@ -38,7 +38,6 @@ export function matchingAny(patterns: readonly string[]): (name: string) => bool
 
 type ServedType = Pick<ApiType, 'group' | 'plural' | 'subresources'>;
 
-const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
 const SUBRESOURCE_VERBS = ['get', 'create', 'update', 'patch'];
 
 /** The rights that only authorizers ask about. */
@@ -60,7 +59,7 @@ function rightsOn({group, plural: resource, subresources}: ServedType): Resource
   const onParts = subresources.flatMap(subresource =>
     SUBRESOURCE_VERBS.map(verb => ({verb, group, resource, subresource})),
   );
-  return [...VERBS.map(verb => ({verb, group, resource})), ...onParts];
+  return [...REQUEST_VERBS.map(verb => ({verb, group, resource})), ...onParts];
 }
 
 const resourceText = ({resource, subresource}: ResourceRequest): string =>

@@ -2,7 +2,7 @@
 
 import {lacks} from '../../core/query.ts';
 import {itemsOf, type State} from '../../core/state.ts';
-import type {Identity} from '../../kube/access.ts';
+import {type Identity, READ_VERBS} from '../../kube/access.ts';
 import type {PolicyRule} from '../../kube/objects.ts';
 import type {Named} from '../../kube/ref.ts';
 import {tokenKey} from '../../kube/token-rules.ts';
@@ -19,7 +19,6 @@ import {quarantineMarks} from './quarantine.ts';
 
 /** Anyone may create the reviews of these groups, and they change nothing. */
 const REVIEW_GROUPS = ['authentication.k8s.io', 'authorization.k8s.io'];
-const READ_VERBS = ['get', 'list', 'watch'];
 
 const allowsWrites = ({verbs, apiGroups = [], nonResourceURLs}: PolicyRule): boolean =>
   !nonResourceURLs &&

@@ -2,7 +2,7 @@
 
 import {type Advice, advice} from '../../core/command.ts';
 import {itemsOf, minorVersion, provesAbsence, type State} from '../../core/state.ts';
-import {type Identity, right} from '../../kube/access.ts';
+import {type Identity, READ_VERBS, right} from '../../kube/access.ts';
 import type {PolicyRule} from '../../kube/objects.ts';
 import {keyOf, type Named} from '../../kube/ref.ts';
 import {some} from '../../text/words.ts';
@@ -33,7 +33,7 @@ export function secretText({namespace, name}: Partial<Named>): string {
 function secretsByRbac(state: State<RbacKind>, identity: Identity): Partial<Named>[] {
   if (identity.groups.includes(MASTERS)) return [{}];
   const readsSecrets = (rule: PolicyRule): boolean =>
-    ['get', 'list', 'watch'].some(verb => ruleApplies(rule, right(verb, 'secrets')));
+    READ_VERBS.some(verb => ruleApplies(rule, right(verb, 'secrets')));
   return boundToIdentity(state, identity).flatMap(({binding, role}) =>
     (role?.rules ?? [])
       .filter(readsSecrets)

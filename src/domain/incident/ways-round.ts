@@ -3,7 +3,7 @@
 import {type Advice, advice} from '../../core/command.ts';
 import type {AccessCheck, WriteCheck} from '../../core/planning.ts';
 import {itemsOf, type State} from '../../core/state.ts';
-import {type Identity, type ResourceRequest, requestText, right} from '../../kube/access.ts';
+import {type Identity, READ_VERBS, type ResourceRequest, requestText, right} from '../../kube/access.ts';
 import type {PolicyRule} from '../../kube/objects.ts';
 import {ADMISSION_GROUP, apiPath, keyOf, refText, resources} from '../../kube/ref.ts';
 import {authenticates} from '../../kube/token-rules.ts';
@@ -71,9 +71,7 @@ function tokenReadingWays(state: State<ContainKind>, now: number, identity: Iden
   const node = nodeNameOf(identity.user ?? '');
   const mounted = node ? secretsOfNode(state, node) : [];
   return tokens.flatMap(token => {
-    const requests = ['get', 'list', 'watch'].map(verb =>
-      right(verb, 'secrets', {name: token.name, namespace: token.namespace}),
-    );
+    const requests = READ_VERBS.map(verb => right(verb, 'secrets', {name: token.name, namespace: token.namespace}));
     const request = mounted.includes(keyOf(token)) ? requests[0] : requests.find(each => allows(state, identity, each));
     return request ? [{request, why: 'It may read Secrets that hold tokens, and write with those.'}] : [];
   });

@@ -1,4 +1,4 @@
-import {right} from '../../kube/access.ts';
+import {right, WRITE_VERBS} from '../../kube/access.ts';
 import {count} from '../../text/words.ts';
 import {groupBy, sortBy, unique} from '../../util/collections.ts';
 import {dangersOf, hasDanger} from '../rbac/dangers.ts';
@@ -39,7 +39,7 @@ const PHRASES: Record<Level, string> = {
   none: '',
 };
 
-const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection', '*'];
+const WRITES = [...WRITE_VERBS, '*'];
 
 type ScopedLevel = Bound & {level: Level};
 

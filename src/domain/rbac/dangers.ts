@@ -1,7 +1,7 @@
 // The rights that matter most, worst first. They order `rights`, rank `diff`, and each is an audit rule.
 
 import type {Severity} from '../../core/finding.ts';
-import {type ResourceRequest, right} from '../../kube/access.ts';
+import {READ_VERBS, type ResourceRequest, right} from '../../kube/access.ts';
 import type {PolicyRule, Role} from '../../kube/objects.ts';
 import {ADMISSION_GROUP, CERTIFICATES_GROUP, RBAC_GROUP} from '../../kube/ref.ts';
 import {EVERYTHING, ruleAllows, ruleApplies} from './matcher.ts';
@@ -132,7 +132,7 @@ export const DANGERS: readonly Danger[] = [
     reachesAccounts: 'with-token-secret',
     cis: '5.1.2',
     severity: ['high', 'low'],
-    rights: rightsTo(['get', 'list', 'watch'], ['secrets']),
+    rights: rightsTo(READ_VERBS, ['secrets']),
     fix: 'grant it per namespace or by resourceNames; list and watch return the values too',
   },
   {

@@ -1,7 +1,7 @@
 // The grammar of `kubectl auth can-i`, resolved through discovery.
 
 import {itemsOf, type State} from '../../core/state.ts';
-import type {AccessRequest} from '../../kube/access.ts';
+import {type AccessRequest, REQUEST_VERBS} from '../../kube/access.ts';
 import type {ApiType} from '../../kube/probed.ts';
 import {CERTIFICATES_GROUP, RBAC_GROUP} from '../../kube/ref.ts';
 import {didYouMean} from '../../text/words.ts';
@@ -19,9 +19,8 @@ export type Question = {
   doubts: string[];
 };
 
-const RESOURCE_VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
 export const VERBS = [
-  ...RESOURCE_VERBS,
+  ...REQUEST_VERBS,
   'bind',
   'escalate',
   'impersonate',

@@ -1,9 +1,8 @@
 // How a request ended. Allowed is not done: admission, validation and a dry run all come after the authorizer.
-import type {AccessRequest} from '../../kube/access.ts';
+import {type AccessRequest, WRITE_VERBS} from '../../kube/access.ts';
 import type {RequestOutcome} from '../../kube/logged.ts';
 import {type AuditEvent, dottedKey, queryOf, texts} from './audit-event.ts';
 
-const WRITE_VERBS = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
 /** Admission sees these as CONNECT, whatever their verb, and they have no dry run. */
 const CONNECTIONS = new Set(['exec', 'attach', 'portforward', 'proxy']);
 const ADMISSION_REFUSAL = /admission webhook .* denied the request|AdmissionPolicy .* denied request/;
@@ -16,7 +15,7 @@ export const isConnection = (request: AccessRequest): boolean =>
   request.path === undefined && CONNECTIONS.has(request.subresource ?? '');
 
 export const isWrite = (request: AccessRequest): boolean =>
-  request.path === undefined && WRITE_VERBS.has(request.verb) && !isConnection(request);
+  request.path === undefined && WRITE_VERBS.includes(request.verb) && !isConnection(request);
 
 function isDryRun(event: AuditEvent, {verb}: AccessRequest): boolean {
   const sent = event.requestObject;

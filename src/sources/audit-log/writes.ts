@@ -1,5 +1,5 @@
 // What a trace follows: the writes that can leave access behind, and the reads of Secrets.
-import type {ResourceRequest} from '../../kube/access.ts';
+import {READ_VERBS, type ResourceRequest, WRITE_VERBS} from '../../kube/access.ts';
 import {
   type LogFilter,
   type LoggedRequest,
@@ -60,19 +60,17 @@ const WORKLOAD_CONTROLLERS = new Set([
   ].map(name => `system:serviceaccount:kube-system:${name}`),
 ]);
 
-const WRITE_VERBS = new Set(['create', 'update', 'patch', 'delete', 'deletecollection']);
-const READ_VERBS = new Set(['get', 'list', 'watch']);
-
 const isNode = (user: string): boolean => user.startsWith('system:node:');
 
 function canLeaveAccess(user: string, {verb, resource, subresource, namespace, name}: ResourceRequest): boolean {
-  if (resource === 'configmaps') return WRITE_VERBS.has(verb) && namespace === 'kube-system' && name === 'aws-auth';
+  if (resource === 'configmaps')
+    return WRITE_VERBS.includes(verb) && namespace === 'kube-system' && name === 'aws-auth';
   if (resource === 'certificatesigningrequests') {
     // A kubelet's request may have a generated name, which only its next read shows.
     const showsName = name !== undefined && user.startsWith('system:');
     return verb === 'create' || verb === 'delete' || subresource !== undefined || showsName;
   }
-  if (!WRITE_VERBS.has(verb) || !(GRANTS_ACCESS.has(resource) || WORKLOADS.has(resource))) return false;
+  if (!WRITE_VERBS.includes(verb) || !(GRANTS_ACCESS.has(resource) || WORKLOADS.has(resource))) return false;
   // A kubelet only completes a deletion that someone else asked for.
   if (verb === 'delete' && resource === 'pods' && isNode(user)) return false;
   return !subresource || subresource === 'token' || subresource === 'ephemeralcontainers';
@@ -111,7 +109,7 @@ export class TraceCollector {
     const counts = outcome === 'done' || (outcome === 'dryRun' && this.filter.keepDryRuns);
     if (!counts || request.path !== undefined) return;
     const by = {user, realUser: impersonatedBy?.user, credential, source, first: time, last: time};
-    if (request.resource === 'secrets' && request.group === '' && READ_VERBS.has(request.verb))
+    if (request.resource === 'secrets' && request.group === '' && READ_VERBS.includes(request.verb))
       this.#addSecretRead({...by, namespace: request.namespace, name: request.name});
     if (!canLeaveAccess(user, request)) return;
     const write = {...by, request, isNew: request.verb === 'create' || code === 201, ...made};

@@ -1,7 +1,7 @@
 // What Helm needs for the next upgrade or rollback of a release, which the runs so far may not have needed.
 import {type ResourceRequest, right} from '../../../kube/access.ts';
 import type {Tally} from '../../../kube/logged.ts';
-import {WRITE_VERBS} from '../evidence.ts';
+import {STORING_VERBS} from '../evidence.ts';
 
 const ON_RECORDS = ['get', 'list', 'create', 'update', 'delete'];
 const ON_OBJECTS = ['get', 'create', 'patch', 'delete'];
@@ -13,14 +13,14 @@ const HOLDS_OTHERS = /^(namespaces|customresourcedefinitions)$/;
 const isRecord = (name: string): boolean => name.startsWith('sh.helm.release.v1.');
 
 const writesRecord = ({request, names}: Tally): boolean =>
-  WRITE_VERBS.includes(request.verb) && [...names.keys()].some(isRecord);
+  STORING_VERBS.includes(request.verb) && [...names.keys()].some(isRecord);
 
 /** Helm 3 only reads an object that has not changed, so a read by name counts too. */
 function objectsIn({request, names, byHelm}: Tally, releaseNamespaces: ReadonlySet<string>): ResourceRequest[] {
   if (request.path !== undefined || request.subresource) return [];
   const {verb, resource, namespace = ''} = request;
   const mayBeOfChart = (byHelm || releaseNamespaces.has(namespace)) && !/^(namespaces|nodes)$/.test(resource);
-  if (!(verb === 'get' ? mayBeOfChart : [...WRITE_VERBS, 'delete'].includes(verb))) return [];
+  if (!(verb === 'get' ? mayBeOfChart : [...STORING_VERBS, 'delete'].includes(verb))) return [];
   // The namespace that --create-namespace makes is no part of the release.
   const holdsRelease = (name: string): boolean => resource === 'namespaces' && releaseNamespaces.has(name);
   return [...names.keys()].flatMap(name => (name && !isRecord(name) && !holdsRelease(name) ? {...request, name} : []));

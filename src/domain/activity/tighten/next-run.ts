@@ -1,13 +1,13 @@
 // The next run of a job does not repeat the last one: its objects and namespaces may have new names.
 // Rights are widened for that, but never beyond what the subject holds.
 import {fromManifests, isMissing, type State} from '../../../core/state.ts';
-import {type AccessRequest, type ResourceRequest, requestText, typeText} from '../../../kube/access.ts';
+import {type AccessRequest, REQUEST_VERBS, type ResourceRequest, requestText, typeText} from '../../../kube/access.ts';
 import type {Period, Tally} from '../../../kube/logged.ts';
 import {groupBy, sortBy, unique, when} from '../../../util/collections.ts';
 import {targetText} from '../../rbac/atoms.ts';
 import type {Bound} from '../../rbac/grants.ts';
 import {summed} from '../counts.ts';
-import {hasSpecialVerbs, REQUEST_VERBS} from '../evidence.ts';
+import {hasSpecialVerbs} from '../evidence.ts';
 import {allowedBy, inAnyNamespace, nameOf, underAnyName} from './rights.ts';
 
 /** Other objects come and go under new names, so a rule for those that were seen would soon fail. */

@@ -1,6 +1,13 @@
 // The rights whose use the log cannot show. Taking one away could break the subject, so they are kept.
 import {itemsOf, type State} from '../../../core/state.ts';
-import {type AccessRequest, type ResourceRequest, requestText, right} from '../../../kube/access.ts';
+import {
+  type AccessRequest,
+  READ_VERBS,
+  REQUEST_VERBS,
+  type ResourceRequest,
+  requestText,
+  right,
+} from '../../../kube/access.ts';
 import {type Actor, type LogSummary, loggedAs, type Tally} from '../../../kube/logged.ts';
 import type {Subject} from '../../../kube/objects.ts';
 import {unique, uniqueBy, when} from '../../../util/collections.ts';
@@ -8,15 +15,7 @@ import {liveAtomsOf, ruleFor} from '../../rbac/atoms.ts';
 import type {Bound} from '../../rbac/grants.ts';
 import {ruleAllows} from '../../rbac/matcher.ts';
 import {servedType} from '../../rbac/question.ts';
-import {
-  isUnserved,
-  possibleCreation,
-  READ_VERBS,
-  REQUEST_VERBS,
-  WHY_CREATE,
-  whyInvisible,
-  whyNotLogged,
-} from '../evidence.ts';
+import {isUnserved, possibleCreation, WHY_CREATE, whyInvisible, whyNotLogged} from '../evidence.ts';
 import {mayBeForParams, WHY_PARAMS} from '../policy-params.ts';
 import {allowedBy} from './rights.ts';
 
